@@ -1,0 +1,39 @@
+"""Knowledge-augmented question answering: select facts from a graph, describe them, read them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kaqa.errors import KaqaError as KaqaError
+    from kaqa.formats.arguments import read_arguments as read_arguments
+    from kaqa.formats.questions import read_questions as read_questions
+    from kaqa.kg.build import build_graph as build_graph
+    from kaqa.kg.bundled import open_graph as open_graph
+    from kaqa.pipeline import Augmenter as Augmenter
+    from kaqa.pipeline import Pipeline as Pipeline
+    from kaqa.records import Context as Context
+    from kaqa.records import Question as Question
+    from kaqa.select.cckg import CCKG as CCKG
+    from kaqa.select.links import Links as Links
+
+# Imported on first use, so that `import kaqa` and `kaqa --help` don't wait for torch.
+_HOMES = {
+    "Augmenter": "pipeline",
+    "CCKG": "select.cckg",
+    "Context": "records",
+    "KaqaError": "errors",
+    "Links": "select.links",
+    "Pipeline": "pipeline",
+    "Question": "records",
+    "build_graph": "kg.build",
+    "open_graph": "kg.bundled",
+    "read_arguments": "formats.arguments",
+    "read_questions": "formats.questions",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kaqa' has no attribute '{name}'")
+    return getattr(import_module(f"kaqa.{_HOMES[name]}"), name)

@@ -1,0 +1,16 @@
+"""The error that users can mend themselves."""
+
+import importlib
+from types import ModuleType
+
+
+class KaqaError(Exception):
+    """A mistake in input, settings or environment. The message is one line: the cause, then the mend."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise KaqaError(f"this needs the '{extra}' extra: run pip install '.[{extra}]' in kaqa's folder") from None

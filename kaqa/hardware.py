@@ -1,0 +1,49 @@
+"""Where models run, and in what precision."""
+
+import os
+
+import torch
+
+from kaqa.errors import KaqaError
+
+_PRECISIONS = {"bf16": torch.bfloat16, "float32": torch.float32}
+
+
+def best_device() -> torch.device:
+    name = os.environ.get("KAQA_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError):
+        raise KaqaError(f"KAQA_DEVICE={name} is not a device of this machine; try cpu or cuda") from None
+
+
+def best_dtype(device: torch.device) -> torch.dtype:
+    """bf16 where the hardware computes it natively; emulated, it is slower than float32."""
+    if name := os.environ.get("KAQA_PRECISION"):
+        if name not in _PRECISIONS:
+            raise KaqaError(f"KAQA_PRECISION={name} is unknown; use bf16 or float32")
+        return _PRECISIONS[name]
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.bfloat16 if native else torch.float32
+
+
+def has_fast_int8() -> bool:
+    """Without VNNI, torch multiplies int8 matrices in a plain loop, far slower than float32."""
+    return bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def tokens_per_pass(device: torch.device) -> int:
+    """A CPU is fastest while activations stay in its cache; a GPU wants large batches."""
+    return 1536 if device.type == "cpu" else 16_384
+
+
+def summary() -> str:
+    device = best_device()
+    return f"{device.type}, {'bf16' if best_dtype(device) == torch.bfloat16 else 'float32'}"

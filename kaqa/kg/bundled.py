@@ -1,0 +1,24 @@
+"""The ConceptNet core that ships with kaqa."""
+
+from pathlib import Path
+
+from kaqa import storage
+from kaqa.kg.graph import MANIFEST, KnowledgeGraph
+from kaqa.progress import say
+
+CORE = Path(__file__).parent / "data" / "conceptnet-core.tsv.gz"
+
+_EDITION = 1  # raise it when the file, the default encoder or the natural templates change
+
+
+def open_graph(folder: Path | str | None = None) -> KnowledgeGraph:
+    """The graph in `folder`, or else the bundled one, which is embedded into the cache on first use."""
+    if folder is not None:
+        return KnowledgeGraph(folder)
+    cached = storage.cache_home() / "graphs" / f"conceptnet-core-{_EDITION}"
+    if (cached / MANIFEST).is_file():
+        return KnowledgeGraph(cached)
+    from kaqa.kg.build import build_graph
+
+    say(f"Embedding the bundled ConceptNet core into {cached}. This happens once.")
+    return build_graph([CORE], cached)

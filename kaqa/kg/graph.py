@@ -1,0 +1,89 @@
+"""A stored graph, opened for reading."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kaqa import storage
+from kaqa.encoder import Encoder, load_encoder
+from kaqa.errors import KaqaError
+from kaqa.kg.adjacency import Adjacency
+from kaqa.kg.mentions import MentionIndex
+from kaqa.kg.triplets import Names, Triplets
+from kaqa.kg.vectors import Vectors
+from kaqa.records import Triplet
+
+FORMAT_VERSION = 1
+MANIFEST = "graph.json"
+
+_SAME_ENCODER = 0.99  # precision and quantisation leave a text's two vectors far closer than this
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    return storage.read_manifest(folder / MANIFEST, "graph", FORMAT_VERSION)
+
+
+class KnowledgeGraph:
+    """Every array is memory-mapped, so opening reads nothing, and processes share one copy."""
+
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder)
+        self.manifest = read_manifest(self.folder)
+        try:
+            arrays = {name: self._map(name, shape) for name, shape in self.manifest["arrays"].items()}
+            self.fingerprint: str = self.manifest["fingerprint"]
+            self.encoder_name: str = self.manifest["encoder"]
+            self.templates: dict[str, str] = self.manifest["templates"]
+            names = Names(*(arrays[name] for name in Names._fields))
+            self.triplets = Triplets(names, self.manifest["relations"], arrays["triplets"])
+            self.adjacency = Adjacency(*(arrays[name] for name in Adjacency._fields))
+            self.mentions = MentionIndex(*(arrays[name] for name in MentionIndex._fields))
+            self.triplet_vectors = Vectors(arrays["triplet_codes"], arrays["triplet_scales"])
+            self.concept_vectors = Vectors(arrays["concept_codes"], arrays["concept_scales"])
+        except (FileNotFoundError, ValueError, EOFError, KeyError) as error:
+            raise KaqaError(
+                f"the graph in {folder} is damaged ({error}); delete the folder and build it again"
+            ) from None
+
+    def _map(self, name: str, shape: list[int]) -> np.ndarray:
+        # Copy-on-write, because torch refuses read-only arrays. Nothing writes to them.
+        array = np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="c", allow_pickle=False))
+        if list(array.shape) != shape:
+            raise ValueError(f"{name}.npy has the wrong size")
+        return array
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        encoder = load_encoder(self.encoder_name)
+        probe = Vectors.quantise(encoder.encode([self.triplets.text(0, self.templates)]))
+        stored = self.triplet_vectors
+        if probe.codes.shape[1] != stored.codes.shape[1] or stored.similarities([0], probe)[0] < _SAME_ENCODER:
+            raise KaqaError(f"'{self.encoder_name}' is no longer the encoder that built {self.folder}; build it again")
+        return encoder
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """A row per text. A text that comes several times is encoded once."""
+        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        return Vectors.quantise(self.encoder.encode(list(rows))).take([rows[text] for text in texts])
+
+    def triplet(self, edge: int, similarity: float) -> Triplet:
+        return Triplet(*self.triplets.triple(edge), self.triplets.text(edge, self.templates), round(similarity, 4))
+
+    def info(self) -> dict[str, Any]:
+        counts = np.bincount(self.triplets.rows[:, 1]).tolist()
+        return {
+            "folder": str(self.folder),
+            "version": self.manifest["version"],
+            "sources": self.manifest["sources"],
+            "encoder": self.encoder_name,
+            "concepts": self.triplets.concept_count,
+            "triplets": len(self.triplets.rows),
+            "bytes": sum(path.stat().st_size for path in self.folder.iterdir()),
+            "relations": {
+                relation: {"triplets": count, "template": self.templates[relation]}
+                for relation, count in zip(self.triplets.relations, counts, strict=True)
+            },
+        }

@@ -1,0 +1,66 @@
+"""Finding the concepts that a text names."""
+
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+
+from kaqa.kg.words import is_content, stems
+
+_LONGEST_NAME = 8  # words; a longer name is found only as a whole text
+
+
+class Mention(NamedTuple):
+    concept: int
+    start: int  # positions in `words(text)`
+    end: int
+
+
+def _keys(phrases: Iterable[Sequence[str]]) -> np.ndarray:
+    digests = (blake2b(" ".join(phrase).encode(), digest_size=8).digest() for phrase in phrases)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+class MentionIndex(NamedTuple):
+    """Hashes of stemmed names in sorted order, so that look-ups need nothing loaded or built."""
+
+    mention_keys: np.ndarray
+    mention_concepts: np.ndarray
+
+    @classmethod
+    def build(cls, names: Iterable[str]) -> "MentionIndex":
+        keys = _keys(map(stems, names))
+        order = np.argsort(keys, kind="stable")
+        return cls(keys[order], order.astype(np.int32))
+
+    def find(self, text: str) -> list[Mention]:
+        """Every run of words that is a concept's name, up to inflection. Function words alone name nothing."""
+        stemmed = stems(text)
+        content = [is_content(word) for word in stemmed]
+        spans = [
+            (start, end)
+            for start in range(len(stemmed))
+            for end in range(start + 1, min(start + _LONGEST_NAME, len(stemmed)) + 1)
+            if any(content[start:end])
+        ]
+        if len(stemmed) > _LONGEST_NAME:
+            spans.append((0, len(stemmed)))
+        keys = _keys(stemmed[start:end] for start, end in spans)
+        firsts, lasts = self.mention_keys.searchsorted(keys), self.mention_keys.searchsorted(keys, "right")
+        return [
+            Mention(concept, *spans[hit])
+            for hit in np.flatnonzero(lasts > firsts)
+            for concept in self.mention_concepts[firsts[hit] : lasts[hit]].tolist()
+        ]
+
+
+def longest(mentions: Sequence[Mention]) -> list[Mention]:
+    """Without those that lie inside a longer one: "ice cream", but not its "ice"."""
+    spans = {(mention.start, mention.end) for mention in mentions}
+    outer, reach = set(), 0
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if end > reach:
+            outer.add((start, end))
+            reach = end
+    return [mention for mention in mentions if (mention.start, mention.end) in outer]

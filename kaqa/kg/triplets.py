@@ -1,0 +1,99 @@
+"""A graph's concepts and triplets as arrays, and how a stream of triples becomes them."""
+
+from array import array
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kaqa.errors import KaqaError
+from kaqa.kg.templates import relation_key, sentence
+from kaqa.records import Triple
+
+
+class Names(NamedTuple):
+    name_bytes: np.ndarray
+    name_starts: np.ndarray
+
+    @classmethod
+    def build(cls, names: Iterable[str]) -> "Names":
+        encoded = [name.encode() for name in names]
+        return cls(np.frombuffer(b"".join(encoded), np.uint8), np.cumsum([0, *map(len, encoded)]))
+
+    def of(self, concept: int) -> str:
+        return self.name_bytes[self.name_starts[concept] : self.name_starts[concept + 1]].tobytes().decode()
+
+    def all(self) -> Iterator[str]:
+        return map(self.of, range(len(self.name_starts) - 1))
+
+
+@dataclass(frozen=True)
+class Triplets:
+    names: Names
+    relations: list[str]
+    rows: np.ndarray  # int32: head, relation, tail
+
+    @property
+    def concept_count(self) -> int:
+        return len(self.names.name_starts) - 1
+
+    def triple(self, edge: int) -> Triple:
+        head, relation, tail = self.rows[edge].tolist()
+        return self.names.of(head), self.relations[relation], self.names.of(tail)
+
+    def text(self, edge: int, templates: dict[str, str]) -> str:
+        head, relation, tail = self.triple(edge)
+        return sentence(templates[relation], head, tail)
+
+
+def concept_key(name: str) -> str:
+    """`Ice cream` and `ice_cream` are one concept."""
+    return " ".join(name.replace("_", " ").casefold().split())
+
+
+def collect(
+    triples: Iterable[Triple], only: Collection[str] = (), related_to: bool = False, blocked: Collection[str] = ()
+) -> Triplets:
+    """Filter, merge spellings, drop self-loops and duplicates, and sort, so that the order of rows doesn't matter."""
+    wanted, barred = {relation_key(relation) for relation in only}, {"", *map(concept_key, blocked)}
+    if wanted and related_to:
+        wanted.add("relatedto")
+    concepts, relations = _Numbering(), _Numbering()
+    keys_seen: dict[str, str] = {}
+    numbers = array("i")
+    for head, relation, tail in triples:
+        key = keys_seen.get(relation) or keys_seen.setdefault(relation, relation_key(relation))
+        if key in wanted if wanted else related_to or key != "relatedto":
+            head_key, tail_key = concept_key(head), concept_key(tail)
+            if head_key != tail_key and head_key not in barred and tail_key not in barred:
+                numbers.extend(
+                    (concepts.add(head_key, head), relations.add(key, relation), concepts.add(tail_key, tail))
+                )
+    if absent := [relation for relation in only if relation_key(relation) not in keys_seen.values()]:
+        raise KaqaError(f"the source has no relation '{absent[0]}'; choose from {', '.join(sorted(keys_seen)[:60])}")
+    if not numbers:
+        raise KaqaError("no triplets are left to store; check the source, the relations and the blocklist")
+    (names, concept_ranks), (relation_names, relation_ranks) = concepts.sorted(), relations.sorted()
+    heads, kinds, tails = np.frombuffer(numbers, np.int32).reshape(-1, 3).T
+    rows = np.stack([concept_ranks[heads], relation_ranks[kinds], concept_ranks[tails]], axis=1)
+    return Triplets(Names.build(names), relation_names, np.unique(rows, axis=0))
+
+
+class _Numbering:
+    """Numbers keys as they come, and remembers the first spelling of each."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+        self._spellings: list[str] = []
+
+    def add(self, key: str, spelling: str) -> int:
+        number = self._numbers.setdefault(key, len(self._spellings))
+        if number == len(self._spellings):
+            self._spellings.append(key if key == spelling else spelling)  # one string, not two
+        return number
+
+    def sorted(self) -> tuple[list[str], np.ndarray]:
+        """The spellings in key order, and each number's place in that order."""
+        order = [self._numbers[key] for key in sorted(self._numbers)]
+        return [self._spellings[number] for number in order], np.argsort(order).astype(np.int32)

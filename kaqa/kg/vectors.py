@@ -1,0 +1,90 @@
+"""Unit vectors held as int8, a quarter of float32's size.
+
+Queries are held the same way, so a cosine is an exact integer product times two scales, whatever computes it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+_SCORES_PER_BLOCK = 1 << 18  # few enough to stay in the cache
+
+
+class Vectors(NamedTuple):
+    codes: np.ndarray  # int8, a row per vector
+    scales: np.ndarray  # float32; a row times its scale has length 1
+
+    @classmethod
+    def quantise(cls, vectors: np.ndarray) -> "Vectors":
+        largest = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-30)
+        return cls.from_codes(np.rint(vectors / largest * 127).astype(np.int8))
+
+    @classmethod
+    def from_codes(cls, codes: np.ndarray) -> "Vectors":
+        squares = np.einsum("ij,ij->i", codes, codes, dtype=np.int32)
+        return cls(codes, (1 / np.sqrt(np.maximum(squares, 1))).astype(np.float32))
+
+    def take(self, rows: np.ndarray | list[int] | slice) -> "Vectors":
+        return Vectors(self.codes[rows], self.scales[rows])
+
+    def similarities(self, rows: np.ndarray | list[int], query: "Vectors") -> np.ndarray:
+        """Cosines between the given rows and a single query."""
+        return _cosines(self.codes, self.scales, np.asarray(rows, np.int64), query.codes[0], query.scales[0])
+
+    def nearest(self, queries: "Vectors", count: int) -> np.ndarray:
+        """For each query, the `count` most similar rows, best first; of equals, the earlier row."""
+        import torch
+
+        from kaqa import hardware
+
+        count = min(count, len(self.codes))
+        best = np.full((len(queries.codes), count), -np.inf, np.float32)
+        rows = np.zeros(best.shape, np.int64)
+        in_int8 = hardware.has_fast_int8()
+        columns = torch.from_numpy(queries.codes).T.contiguous()
+        step = min(max(_SCORES_PER_BLOCK // max(len(best), 1), 256), 16_384)
+        for start in range(0, len(self.codes), step):
+            block = torch.from_numpy(self.codes[start : start + step])
+            products = torch._int_mm(block, columns) if in_int8 else (block.float() @ columns.float()).int()
+            _keep_best(products.numpy(), self.scales[start : start + step], start, best, rows)
+        return rows
+
+
+@njit(cache=True, nogil=True, inline="always")
+def cosine(codes: np.ndarray, scales: np.ndarray, row: int, query: np.ndarray, query_scale: float) -> float:
+    total = np.int32(0)
+    for column in range(len(query)):
+        total = np.int32(total + np.int32(codes[row, column]) * np.int32(query[column]))
+    return min(1.0, float(total) * scales[row] * query_scale)
+
+
+@njit(cache=True, nogil=True)
+def _cosines(
+    codes: np.ndarray, scales: np.ndarray, rows: np.ndarray, query: np.ndarray, query_scale: float
+) -> np.ndarray:
+    cosines = np.empty(len(rows))
+    for place, row in enumerate(rows):
+        cosines[place] = cosine(codes, scales, row, query, query_scale)
+    return cosines
+
+
+@njit(cache=True, nogil=True)
+def _keep_best(products: np.ndarray, scales: np.ndarray, offset: int, best: np.ndarray, rows: np.ndarray) -> None:
+    to_beat = best[:, -1].copy()
+    for row in range(len(products)):
+        scale = scales[row]
+        improved = False
+        for query in range(len(to_beat)):  # no branch, so it vectorises; nearly every row stops here
+            improved |= np.float32(products[row, query]) * scale > to_beat[query]
+        if not improved:
+            continue
+        for query in range(len(to_beat)):
+            score = np.float32(products[row, query]) * scale
+            if score > to_beat[query]:
+                place = best.shape[1] - 1
+                while place > 0 and best[query, place - 1] < score:
+                    best[query, place], rows[query, place] = best[query, place - 1], rows[query, place - 1]
+                    place -= 1
+                best[query, place], rows[query, place] = score, offset + row
+                to_beat[query] = best[query, -1]

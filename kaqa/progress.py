@@ -1,0 +1,53 @@
+"""Progress on stderr: a bar in a terminal, an occasional line in a log."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+Item = TypeVar("Item")
+
+_SECONDS_BETWEEN_LINES = 10
+_console = Console(stderr=True)
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(title: str, total: int | None, done: int = 0) -> Iterator[Callable[[int], None]]:
+    """Yield a function to call with the number of newly finished items."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    bar = Progress(*columns, console=_console, transient=True, redirect_stdout=False, disable=not _console.is_terminal)
+    task = bar.add_task(title, total=total, completed=done)
+    started = last_line = time.monotonic()
+    new = 0
+
+    def advance(count: int) -> None:
+        nonlocal new, last_line
+        new += count
+        bar.advance(task, count)
+        now = time.monotonic()
+        if bar.disable and new and now - last_line >= _SECONDS_BETWEEN_LINES:
+            last_line = now
+            line = f"{title}: {done + new:,}"
+            if total is not None:
+                line += f" of {total:,}, {timedelta(seconds=round((total - done - new) * (now - started) / new))} left"
+            say(line)
+
+    with bar:
+        yield advance
+
+
+def in_batches(items: Sequence[Item], size: int, title: str) -> Iterator[Sequence[Item]]:
+    with progress(title, len(items)) as advance:
+        for start in range(0, len(items), size):
+            batch = items[start : start + size]
+            yield batch
+            advance(len(batch))

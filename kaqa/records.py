@@ -1,0 +1,142 @@
+"""The values that pass between the stages."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from kaqa import limits
+from kaqa.errors import KaqaError
+
+Role = Literal["premise", "conclusion", "both", "intermediate"]
+Triple = tuple[str, str, str]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a subgraph should fit: a premise and a conclusion, a question and a choice, or one text alone."""
+
+    premise: str
+    conclusion: str = ""
+    id: str = "0"
+
+    def __post_init__(self) -> None:
+        limits.check_text(self.text, "text")
+
+    @property
+    def text(self) -> str:
+        return f"{self.premise} {self.conclusion}".strip()
+
+
+@dataclass(frozen=True)
+class Concept:
+    name: str
+    role: Role
+    component: int = 0  # concepts with different numbers have no path between them in the subgraph
+
+
+@dataclass(frozen=True)
+class Triplet:
+    head: str
+    relation: str
+    tail: str
+    text: str
+    similarity: float  # cosine to the whole context
+
+    def to_row(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+@dataclass(frozen=True)
+class Subgraph:
+    """The part of a graph selected for one context. Triplets come most relevant first."""
+
+    context: Context
+    concepts: tuple[Concept, ...]
+    triplets: tuple[Triplet, ...]
+
+    @property
+    def connected(self) -> bool:
+        return len({concept.component for concept in self.concepts}) <= 1
+
+    def top(self, count: int) -> "Subgraph":
+        """The same concepts with only the `count` most relevant triplets."""
+        return replace(self, triplets=self.triplets[:count])
+
+    def to_row(self) -> dict[str, Any]:
+        return {
+            "id": self.context.id,
+            "premise": self.context.premise,
+            "conclusion": self.context.conclusion,
+            "connected": self.connected,
+            "concepts": [dict(vars(concept)) for concept in self.concepts],
+            "triplets": [triplet.to_row() for triplet in self.triplets],
+        }
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A sentence for the reader, with the triplets it stands for and the describer that wrote it."""
+
+    text: str
+    source: str
+    triplets: tuple[Triplet, ...]
+
+    def to_row(self) -> dict[str, Any]:
+        return {"text": self.text, "source": self.source, "triplets": [each.to_row() for each in self.triplets]}
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> "Fact":
+        return cls(row["text"], row["source"], tuple(Triplet(**triplet) for triplet in row["triplets"]))
+
+
+Evidence = list[list[Fact]]  # for each choice, its facts, most relevant first
+
+
+def evidence_rows(evidence: Evidence) -> list[list[dict[str, Any]]]:
+    return [[fact.to_row() for fact in facts] for facts in evidence]
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    choices: tuple[str, ...]
+    id: str = "0"
+    label: int | None = None
+    row: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)  # as it stood in its file
+
+    def __post_init__(self) -> None:
+        limits.check_text(self.text, "question")
+        if not 2 <= len(self.choices) <= limits.CHOICES:
+            raise KaqaError(f"the question has {len(self.choices)} choice(s); give between 2 and {limits.CHOICES}")
+        for number, choice in enumerate(self.choices, 1):
+            limits.check_text(choice, f"choice number {number}")
+            limits.check_text(f"{self.text} {choice}", f"question with choice number {number}")
+
+
+def labels_of(questions: Sequence[Question]) -> list[int]:
+    labels = [question.label for question in questions if question.label is not None]
+    if len(labels) < len(questions):
+        raise KaqaError("some questions have no label; read them with labelled=True")
+    return labels
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: Question
+    scores: tuple[float, ...]  # a probability per choice
+    evidence: Evidence
+    scores_without_knowledge: tuple[float, ...] | None = None  # from readers that judge the question alone first
+
+    @property
+    def prediction(self) -> int:
+        return self.scores.index(max(self.scores))
+
+    @property
+    def text(self) -> str:
+        return self.question.choices[self.prediction]
+
+    def to_row(self) -> dict[str, Any]:
+        row = {"id": self.question.id, "prediction": self.prediction, "answer": self.text, "scores": list(self.scores)}
+        if self.scores_without_knowledge is not None:
+            row["scores_without_knowledge"] = list(self.scores_without_knowledge)
+        return row | {"evidence": evidence_rows(self.evidence)}
