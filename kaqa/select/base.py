@@ -1,0 +1,66 @@
+"""What all selectors share."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol, TypeVar
+
+import igraph
+
+from kaqa import hardware
+from kaqa.kg.graph import KnowledgeGraph
+from kaqa.kg.vectors import Vectors
+from kaqa.records import Concept, Context, Role, Subgraph
+
+Result = TypeVar("Result")
+
+_ROLES: dict[tuple[bool, bool], Role] = {
+    (True, False): "premise",
+    (False, True): "conclusion",
+    (True, True): "both",
+    (False, False): "intermediate",
+}
+
+
+class Selector(Protocol):
+    def select(self, contexts: Sequence[Context]) -> list[Subgraph]:
+        """One subgraph per context, in order."""
+
+
+def local_graph(graph: KnowledgeGraph, edges: Sequence[int], concepts: Iterable[int] = ()) -> igraph.Graph:
+    """The given triplets and any further concepts in igraph, with their numbers as `edge` and `concept` attributes."""
+    ends = graph.triplets.rows[list(edges)][:, ::2].tolist()
+    members = list(dict.fromkeys([*concepts, *(concept for pair in ends for concept in pair)]))
+    vertex = {concept: number for number, concept in enumerate(members)}
+    pairs = [(vertex[head], vertex[tail]) for head, tail in ends]
+    return igraph.Graph(len(members), pairs, vertex_attrs={"concept": members}, edge_attrs={"edge": list(edges)})
+
+
+def by_similarity(graph: KnowledgeGraph, edges: list[int], query: Vectors) -> dict[int, float]:
+    """Each triplet's cosine to the query, highest first."""
+    pairs = zip(edges, graph.triplet_vectors.similarities(edges, query).tolist(), strict=True)
+    return dict(sorted(pairs, key=lambda pair: (-pair[1], pair[0])))
+
+
+def assemble(
+    graph: KnowledgeGraph,
+    context: Context,
+    similarities: dict[int, float],
+    premise: Collection[int],
+    conclusion: Collection[int],
+) -> Subgraph:
+    """The subgraph of the triplets in `similarities`, in that order, and of all concepts given for either side."""
+    local = local_graph(graph, list(similarities), [*premise, *conclusion])
+    concepts = tuple(
+        Concept(graph.triplets.names.of(concept), _ROLES[concept in premise, concept in conclusion], component)
+        for concept, component in zip(local.vs["concept"], local.connected_components().membership, strict=True)
+    )
+    return Subgraph(context, concepts, tuple(graph.triplet(edge, value) for edge, value in similarities.items()))
+
+
+def on_all_cores(work: Callable[[int], Result], count: int) -> list[Result]:
+    """`work(0)` to `work(count - 1)`. Worth it for work that releases the GIL."""
+    threads = min(count, hardware.cores(), 8)
+    if threads <= 1:
+        return [work(number) for number in range(count)]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, range(count)))
