@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kaqa.errors import KaqaError as KaqaError
+    from kaqa.export.files import export_graphs as export_graphs
     from kaqa.formats.arguments import read_arguments as read_arguments
     from kaqa.formats.questions import read_questions as read_questions
     from kaqa.kg.build import build_graph as build_graph
@@ -15,17 +16,22 @@ if TYPE_CHECKING:
     from kaqa.records import Question as Question
     from kaqa.select.cckg import CCKG as CCKG
     from kaqa.select.links import Links as Links
+    from kaqa.select.paths import KHopPaths as KHopPaths
+    from kaqa.select.tree import Tree as Tree
 
 # Imported on first use, so that `import kaqa` and `kaqa --help` don't wait for torch.
 _HOMES = {
     "Augmenter": "pipeline",
     "CCKG": "select.cckg",
     "Context": "records",
+    "KHopPaths": "select.paths",
     "KaqaError": "errors",
     "Links": "select.links",
     "Pipeline": "pipeline",
     "Question": "records",
+    "Tree": "select.tree",
     "build_graph": "kg.build",
+    "export_graphs": "export.files",
     "open_graph": "kg.bundled",
     "read_arguments": "formats.arguments",
     "read_questions": "formats.questions",

@@ -1,7 +1,7 @@
 """The values that pass between the stages."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from kaqa import limits
@@ -46,6 +46,9 @@ class Triplet:
         return dict(vars(self))
 
 
+Chain = tuple[Triplet, ...]  # each triplet shares a concept with the next
+
+
 @dataclass(frozen=True)
 class Subgraph:
     """The part of a graph selected for one context. Triplets come most relevant first."""
@@ -53,14 +56,20 @@ class Subgraph:
     context: Context
     concepts: tuple[Concept, ...]
     triplets: tuple[Triplet, ...]
+    paths: tuple[Chain, ...] = ()  # from selectors that find whole paths, most relevant first
 
     @property
     def connected(self) -> bool:
         return len({concept.component for concept in self.concepts}) <= 1
 
-    def top(self, count: int) -> "Subgraph":
-        """The same concepts with only the `count` most relevant triplets."""
-        return replace(self, triplets=self.triplets[:count])
+    @property
+    def triples(self) -> list[Triple]:
+        return [(triplet.head, triplet.relation, triplet.tail) for triplet in self.triplets]
+
+    @property
+    def chains(self) -> tuple[Chain, ...]:
+        """What is put into words: the paths if there are any, or else each triplet alone."""
+        return self.paths or tuple((triplet,) for triplet in self.triplets)
 
     def to_row(self) -> dict[str, Any]:
         return {
@@ -79,7 +88,7 @@ class Fact:
 
     text: str
     source: str
-    triplets: tuple[Triplet, ...]
+    triplets: Chain
 
     def to_row(self) -> dict[str, Any]:
         return {"text": self.text, "source": self.source, "triplets": [each.to_row() for each in self.triplets]}

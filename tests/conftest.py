@@ -1,4 +1,103 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
 from hypothesis import settings
+
+import kaqa
+from kaqa.cli import main
+from kaqa.kg import bundled
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+DATA = Path(__file__).parent / "data"
+SMALL_FLAN = "google/flan-t5-small"
+
+
+def rows_of(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def triples_of(graph):
+    return {graph.triplets.triple(edge) for edge in range(len(graph.triplets.rows))}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_home(tmp_path_factory):
+    """An empty cache, and a small file in the place of the bundled core, which takes minutes to embed."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KAQA_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setattr(bundled, "CORE", DATA / "facts.tsv")
+        yield
+
+
+@pytest.fixture(scope="session")
+def graph(private_home):
+    return kaqa.open_graph()
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if "KAQA_DATA" not in os.environ:
+        pytest.skip("set KAQA_DATA to run the tests on published data")
+    return Path(os.environ["KAQA_DATA"]).resolve()
+
+
+@pytest.fixture
+def write(tmp_path):
+    def written(name, content):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return written
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    def rows(self):
+        assert self.status == 0, self.err
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    def refusal(self):
+        assert (self.status, self.out) == (2, "")
+        [line] = self.err.splitlines()
+        return line
+
+
+@pytest.fixture
+def cli(capsys, graph):
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    import shutil
+
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium:
+        missing("Chromium")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+def missing(what):
+    """CI installs everything, so there a missing part is a failure."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")

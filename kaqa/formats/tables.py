@@ -143,7 +143,7 @@ def _spreadsheet(path: Path, needed: Sequence[Names]) -> Iterator[Row]:
     calamine = require("python_calamine", "tables")
     try:
         book = calamine.CalamineWorkbook.from_path(path)
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False) for name in book.sheet_names}
     except calamine.CalamineError as error:
         raise KaqaError(f"{path} is not a readable spreadsheet ({error}); save it again") from None
     headers = {

@@ -19,8 +19,8 @@ _TAIL = ("tail", "object", "end", "node2", "target", "to", "t")
 
 
 def read_triples(path: Path, format: str | None = None) -> Iterator[Triple]:
-    if format not in (None, *FORMATS):
-        raise KaqaError(f"'{format}' is not a graph format; use one of {', '.join(FORMATS)}")
+    if format is not None:
+        limits.check_choice("format", format, FORMATS)
     if format == "explagraphs":
         return (triple for _, gold in read_explagraphs(path) for triple in gold)
     if format == "conceptnet" or (is_text_table(path) and first_line(path).startswith("/a/[")):

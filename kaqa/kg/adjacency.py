@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 
 class Adjacency(NamedTuple):
@@ -39,3 +40,19 @@ class Adjacency(NamedTuple):
 
     def degrees(self, concepts: np.ndarray) -> np.ndarray:
         return self.starts[concepts + 1] - self.starts[concepts]
+
+    def edges_among(self, concepts: np.ndarray) -> np.ndarray:
+        """The triplets with both ends among the given distinct concepts."""
+        return _edges_among(self.starts, self.neighbours, self.edges, concepts.astype(np.int64))
+
+
+@njit(cache=True, nogil=True)
+def _edges_among(starts: np.ndarray, neighbours: np.ndarray, edges: np.ndarray, concepts: np.ndarray) -> np.ndarray:
+    member = np.zeros(len(starts), np.bool_)
+    member[concepts] = True
+    found = []
+    for concept in concepts:
+        for place in range(starts[concept], starts[concept + 1]):
+            if member[neighbours[place]] and concept < neighbours[place]:
+                found.append(edges[place])
+    return np.sort(np.array(found, np.int32))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kaqa import hub, storage
+from kaqa import hub, limits, storage
 from kaqa.encoder import DEFAULT_ENCODER, load_encoder
 from kaqa.errors import KaqaError
 from kaqa.formats.triples import read_triples
@@ -38,8 +38,7 @@ def build_graph(
     overwrite: bool = False,
 ) -> KnowledgeGraph:
     """Build in a hidden folder beside `output`, and move that into place at the end. Run it again to resume."""
-    if style not in STYLES:
-        raise KaqaError(f"'{style}' is not a template style; use {' or '.join(STYLES)}")
+    limits.check_choice("style", style, STYLES)
     own_templates = read_templates(templates) if templates else {}
     folder = Path(output).resolve()
     with storage.locked(folder):

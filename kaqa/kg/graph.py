@@ -11,9 +11,10 @@ from kaqa import storage
 from kaqa.encoder import Encoder, load_encoder
 from kaqa.errors import KaqaError
 from kaqa.kg.adjacency import Adjacency
-from kaqa.kg.mentions import MentionIndex
+from kaqa.kg.mentions import Mention, MentionIndex
 from kaqa.kg.triplets import Names, Triplets
 from kaqa.kg.vectors import Vectors
+from kaqa.kg.words import words
 from kaqa.records import Triplet
 
 FORMAT_VERSION = 1
@@ -68,6 +69,14 @@ class KnowledgeGraph:
         """A row per text. A text that comes several times is encoded once."""
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
         return Vectors.quantise(self.encoder.encode(list(rows))).take([rows[text] for text in texts])
+
+    def is_spelled(self, mention: Mention, text_words: list[str]) -> bool:
+        """Whether the text has the concept's very words, not other forms of them."""
+        return words(self.triplets.names.of(mention.concept)) == text_words[mention.start : mention.end]
+
+    def named_exactly(self, text: str) -> list[Mention]:
+        text_words = words(text)
+        return [mention for mention in self.mentions.find(text) if self.is_spelled(mention, text_words)]
 
     def triplet(self, edge: int, similarity: float) -> Triplet:
         return Triplet(*self.triplets.triple(edge), self.triplets.text(edge, self.templates), round(similarity, 4))

@@ -35,7 +35,7 @@ class MentionIndex(NamedTuple):
         return cls(keys[order], order.astype(np.int32))
 
     def find(self, text: str) -> list[Mention]:
-        """Every run of words that is a concept's name, up to inflection. Function words alone name nothing."""
+        """Every run of words that is a concept's name, up to inflection. Function words count only as a whole text."""
         stemmed = stems(text)
         content = [is_content(word) for word in stemmed]
         spans = [
@@ -44,7 +44,7 @@ class MentionIndex(NamedTuple):
             for end in range(start + 1, min(start + _LONGEST_NAME, len(stemmed)) + 1)
             if any(content[start:end])
         ]
-        if len(stemmed) > _LONGEST_NAME:
+        if stemmed and (len(stemmed) > _LONGEST_NAME or not any(content)):
             spans.append((0, len(stemmed)))
         keys = _keys(stemmed[start:end] for start, end in spans)
         firsts, lasts = self.mention_keys.searchsorted(keys), self.mention_keys.searchsorted(keys, "right")

@@ -1,7 +1,7 @@
 """A graph's concepts and triplets as arrays, and how a stream of triples becomes them."""
 
 from array import array
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -37,6 +37,10 @@ class Triplets:
     @property
     def concept_count(self) -> int:
         return len(self.names.name_starts) - 1
+
+    def ends(self, edges: Sequence[int] | np.ndarray) -> np.ndarray:
+        """Head and tail of each triplet, along a new last axis."""
+        return self.rows[np.asarray(edges, np.int64), ::2]
 
     def triple(self, edge: int) -> Triple:
         head, relation, tail = self.rows[edge].tolist()

@@ -23,11 +23,11 @@ _IRREGULAR_FORMS = """
 """
 _LEMMAS = {form: entry.split(":")[0] for entry in _IRREGULAR_FORMS.split() for form in entry.split(":")[1].split(",")}
 _FUNCTION_WORDS = """
-    about after again all also and another any anyone as at be because before being both but by can cannot could do doing
-    don doesn didn isn aren t each even ever from for have having he here him how i if in into it just likely may me might
-    more most much must no nor not of off often on one only or other out over she should so some someone something such than
-    that them then there these they this those through to too up us usually very we what when where whether which while who
-    whom whose why will with would you
+    about after again all also and another any anyone as at be because before being both but by can cannot could do
+    doing don doesn didn isn aren t each even ever from for have having he here him how i if in into it just likely
+    may me might more most much must no nor not of off often on one only or other out over she should so some
+    someone something such than that them then there these they this those through to too up us usually very we what
+    when where whether which while who whom whose why will with would you
 """
 _local = threading.local()
 
@@ -55,5 +55,6 @@ def is_content(stemmed: str) -> bool:
     return stemmed not in _FUNCTION_STEMS
 
 
+@lru_cache(maxsize=50_000)
 def content_stems(text: str) -> frozenset[str]:
     return frozenset(filter(is_content, stems(text)))

@@ -1,6 +1,6 @@
 """What all selectors share."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar
 
@@ -9,6 +9,7 @@ import igraph
 from kaqa import hardware
 from kaqa.kg.graph import KnowledgeGraph
 from kaqa.kg.vectors import Vectors
+from kaqa.progress import in_batches
 from kaqa.records import Concept, Context, Role, Subgraph
 
 Result = TypeVar("Result")
@@ -26,9 +27,15 @@ class Selector(Protocol):
         """One subgraph per context, in order."""
 
 
+def stream(selector: Selector, contexts: Sequence[Context]) -> Iterator[Subgraph]:
+    """Select for any number of contexts, with progress and in bounded memory."""
+    for batch in in_batches(contexts, 256, "Selecting"):
+        yield from selector.select(batch)
+
+
 def local_graph(graph: KnowledgeGraph, edges: Sequence[int], concepts: Iterable[int] = ()) -> igraph.Graph:
     """The given triplets and any further concepts in igraph, with their numbers as `edge` and `concept` attributes."""
-    ends = graph.triplets.rows[list(edges)][:, ::2].tolist()
+    ends = graph.triplets.ends(edges).tolist()
     members = list(dict.fromkeys([*concepts, *(concept for pair in ends for concept in pair)]))
     vertex = {concept: number for number, concept in enumerate(members)}
     pairs = [(vertex[head], vertex[tail]) for head, tail in ends]

@@ -8,9 +8,12 @@ import igraph
 from kaqa import limits
 from kaqa.errors import KaqaError
 from kaqa.kg.graph import KnowledgeGraph
+from kaqa.kg.mentions import longest
 from kaqa.kg.vectors import Vectors
 from kaqa.records import Context, Subgraph
+from kaqa.select import variants
 from kaqa.select.base import assemble, by_similarity, local_graph, on_all_cores
+from kaqa.select.constituents import constituents
 from kaqa.select.prune import prune
 from kaqa.select.search import shortest_paths
 
@@ -22,37 +25,65 @@ class CCKG:
     graph: KnowledgeGraph
     m: int = 3
     prune: float = 1.0
+    prune_by: str = "similarity"
+    anchors: str = "triplets"
+    join: str = "weighted"
+    k: int = 1
 
     def __post_init__(self) -> None:
-        if not 1 <= self.m <= limits.TOP_TRIPLETS:
-            raise KaqaError(f"m is {self.m}; choose between 1 and {limits.TOP_TRIPLETS}")
-        if not 0 <= self.prune <= 1:
-            raise KaqaError(f"prune is {self.prune}; choose between 0 and 1")
+        limits.check_range("m", self.m, 1, limits.TOP_TRIPLETS)
+        limits.check_range("prune", self.prune, 0, 1)
+        limits.check_range("k", self.k, 1, limits.PATHS_PER_PAIR)
+        limits.check_choice("prune_by", self.prune_by, ("similarity", "pagerank"))
+        limits.check_choice("anchors", self.anchors, ("triplets", "constituents", "mentions"))
+        limits.check_choice("join", self.join, ("weighted", "unweighted-one", "unweighted-all"))
+        if self.k > 1 and self.join != "weighted":
+            raise KaqaError("k counts weighted paths; leave out k or join")
 
     def select(self, contexts: Sequence[Context]) -> list[Subgraph]:
         if not contexts:
             return []
-        sides = list(
-            dict.fromkeys(side for each in contexts for side in (each.premise, each.conclusion) if side.strip())
-        )
-        vectors = self.graph.embed([*sides, *(context.text for context in contexts)])
-        nearest = self.graph.triplet_vectors.nearest(vectors.take(slice(len(sides))), self.m)
-        ends = self.graph.triplets.rows[nearest][:, :, ::2].reshape(len(sides), -1).tolist()
-        anchors = dict(zip(sides, ends, strict=True))
+        anchors = self._anchors([side for each in contexts for side in (each.premise, each.conclusion) if side.strip()])
+        queries = self.graph.embed([context.text for context in contexts])
 
-        def connect(number: int) -> Subgraph:
-            context, query = contexts[number], vectors.take([len(sides) + number])
-            return self._connect(context, query, anchors.get(context.premise, []), anchors.get(context.conclusion, []))
+        def connect(row: int) -> Subgraph:
+            context = contexts[row]
+            premise, conclusion = anchors.get(context.premise, []), anchors.get(context.conclusion, [])
+            return self._connect(context, queries.take([row]), premise, conclusion)
 
         return on_all_cores(connect, len(contexts))
 
+    def _anchors(self, sides: list[str]) -> dict[str, list[int]]:
+        sides = list(dict.fromkeys(sides))
+        if self.anchors == "mentions":
+            return {side: [mention.concept for mention in longest(self.graph.named_exactly(side))] for side in sides}
+        phrases = constituents(sides) if self.anchors == "constituents" else [[side] for side in sides]
+        distinct = list(dict.fromkeys(phrase for each in phrases for phrase in each))
+        nearest = self.graph.triplet_vectors.nearest(self.graph.embed(distinct), self.m)
+        ends = dict(zip(distinct, self.graph.triplets.ends(nearest).reshape(len(distinct), -1).tolist(), strict=True))
+        return {
+            side: [end for phrase in each for end in ends[phrase]] for side, each in zip(sides, phrases, strict=True)
+        }
+
     def _connect(self, context: Context, query: Vectors, premise: list[int], conclusion: list[int]) -> Subgraph:
         anchors = list(dict.fromkeys(premise + conclusion))
-        paths = shortest_paths(self.graph.adjacency, self.graph.triplet_vectors, query, anchors)
-        edges = sorted({edge for path in paths.edges.values() for edge in path})
+        if len(anchors) > limits.ANCHORS:
+            raise KaqaError(f"argument {context.id} has over {limits.ANCHORS:,} anchors; shorten it or lower m")
 
         def ranking(local: igraph.Graph) -> list[float]:
+            if self.prune_by == "pagerank":
+                return [round(rank, 9) for rank in local.pagerank()]  # its last digits vary from run to run
             return self.graph.concept_vectors.similarities(local.vs["concept"], query).tolist()
 
+        edges = sorted(self._join(anchors, query)) if len(anchors) > 1 else []
         kept = prune(local_graph(self.graph, edges, anchors), set(anchors), ranking, self.prune)
         return assemble(self.graph, context, by_similarity(self.graph, kept, query), premise, conclusion)
+
+    def _join(self, anchors: list[int], query: Vectors) -> set[int]:
+        if self.join == "unweighted-one":
+            return variants.one_unweighted_path(self.graph, anchors)
+        if self.join == "unweighted-all":
+            return variants.all_unweighted_paths(self.graph, anchors)
+        if self.k > 1:
+            return variants.k_shortest_paths(self.graph, query, anchors, self.k)
+        return shortest_paths(self.graph.adjacency, self.graph.triplet_vectors, query, anchors).union()

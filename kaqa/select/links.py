@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kaqa import limits
 from kaqa.kg.graph import KnowledgeGraph
 from kaqa.kg.mentions import longest
 from kaqa.kg.vectors import Vectors
@@ -22,7 +23,10 @@ class Links:
     """
 
     graph: KnowledgeGraph
-    size: int = 5
+    size: int = 10
+
+    def __post_init__(self) -> None:
+        limits.check_range("size", self.size, 1, limits.SUBGRAPH_SIZE)
 
     def select(self, contexts: Sequence[Context]) -> list[Subgraph]:
         if not contexts:
@@ -47,6 +51,6 @@ class Links:
         chosen = dict(
             list(dict(zip(edges[best].tolist(), similarities[best].tolist(), strict=True)).items())[: self.size]
         )
-        ends = self.graph.triplets.rows[list(chosen)][:, ::2].ravel().tolist()
+        ends = self.graph.triplets.ends(list(chosen)).ravel().tolist()
         conclusion = [end for end in ends if end in centres and context.conclusion]
         return assemble(self.graph, context, chosen, [end for end in ends if end in named], conclusion)

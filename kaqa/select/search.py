@@ -21,6 +21,9 @@ class Paths(NamedTuple):
     edges: dict[tuple[int, int], list[int]]  # by the anchors' places, for connected pairs, from the first to the second
     opened: np.ndarray  # these concepts hold every path that is within `slack` of its pair's best
 
+    def union(self) -> set[int]:
+        return {edge for path in self.edges.values() for edge in path}
+
 
 def shortest_paths(
     adjacency: Adjacency, vectors: Vectors, query: Vectors | None, anchors: Sequence[int], slack: float = 0.0

@@ -1,0 +1,48 @@
+"""Data, graphs and result files that the benchmarks share."""
+
+import json
+import os
+import platform
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from kaqa import build_graph, hardware, storage
+from kaqa.encoder import DEFAULT_ENCODER
+from kaqa.kg.graph import KnowledgeGraph
+
+RESULTS = Path(__file__).parent / "results"
+
+
+def data(name: str) -> Path:
+    if "KAQA_DATA" not in os.environ:
+        sys.exit("Set KAQA_DATA to the data folder that docs/development.md describes.")
+    return Path(os.environ["KAQA_DATA"]) / name
+
+
+def workspace(name: str) -> Path:
+    return storage.cache_home() / "benchmarks" / name
+
+
+def large_graph() -> KnowledgeGraph:
+    return build_graph([data("conceptnet/conceptnet-891k.tsv.gz")], workspace("conceptnet-891k"))
+
+
+def explaknow(encoder: str = DEFAULT_ENCODER, style: str = "natural") -> KnowledgeGraph:
+    """All gold graphs of ExplaGraphs' train and dev splits as one graph."""
+    sources = [data("explagraphs/train.tsv"), data("explagraphs/dev.tsv")]
+    folder = workspace(f"explaknow-{Path(encoder).name}-{style}")
+    return build_graph(sources, folder, format="explagraphs", encoder=encoder, style=style)
+
+
+def machine() -> str:
+    details = Path("/proc/cpuinfo")
+    name = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
+    return f"{hardware.cores()} cores of {name[1] if name else platform.machine()} ({hardware.summary()})"
+
+
+def record(name: str, result: dict[str, Any]) -> None:
+    text = json.dumps({"machine": machine(), **result}, indent=2)
+    (RESULTS / f"{name}.json").write_text(text + "\n")
+    print(text)

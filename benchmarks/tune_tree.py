@@ -1,0 +1,84 @@
+"""Fit the tree selector's weights on ExplaGraphs' training split, and write them into the package.
+
+One set of weights has to serve a graph made from the texts and one that is not, so the aim is triplet F1 on the
+training split's own gold graphs plus concept F1 on the large ConceptNet graph.
+"""
+
+import json
+import random
+
+import numpy as np
+
+from benchmarks.common import data, large_graph, record, workspace
+from kaqa import Tree, build_graph
+from kaqa.evaluate.overlap import Graph
+from kaqa.formats.explagraphs import read_explagraphs
+from kaqa.kg.graph import KnowledgeGraph
+from kaqa.select.candidates import NEAREST_TRIPLETS, gather
+from kaqa.select.tree import WEIGHT_NAMES, WEIGHTS_FILE, choose
+
+START = {
+    "edge": -1.2,
+    "edge_similarity": 1.0,
+    "named": 0.2,
+    "unnamed_hubness": -0.3,
+    "word_named": 0.4,
+    "word_exact": 0.3,
+}
+ROUNDS, TRIES, BEST_KEPT, SAMPLE = 40, 32, 8, 200
+CONCEPTNET_SHARE = 0.5
+
+
+class Case:
+    """One argument with its candidates gathered once, so that trying weights takes only the search."""
+
+    def __init__(self, graph: KnowledgeGraph, candidates, gold: Graph) -> None:
+        self.candidates, self.gold = candidates, gold
+        self.parts = {edge: Graph.from_triples([graph.triplets.triple(edge)]) for edge in candidates.edges.tolist()}
+
+    def f1(self, weights: np.ndarray, of: str) -> float:
+        edges = choose(self.candidates, weights, Tree.size).tolist()
+        found, gold = frozenset().union(*(getattr(self.parts[edge], of) for edge in edges)), getattr(self.gold, of)
+        return 200 * len(found & gold) / (len(found) + len(gold))
+
+
+def cases(graph: KnowledgeGraph, rows: list) -> list[Case]:
+    queries = graph.embed([context.text for context, _ in rows])
+    nearest = graph.triplet_vectors.nearest(queries, NEAREST_TRIPLETS)
+    return [
+        Case(graph, gather(graph, context, queries.take([row]), nearest[row]), Graph.from_triples(gold))
+        for row, (context, gold) in enumerate(rows)
+    ]
+
+
+def scores(weights: np.ndarray, own: list[Case], conceptnet: list[Case]) -> np.ndarray:
+    return np.array(
+        [
+            np.mean([case.f1(weights, of) for case in group])
+            for group, of in ((own, "triples"), (conceptnet, "concepts"))
+        ]
+    )
+
+
+def main() -> None:
+    train = data("explagraphs/train.tsv")
+    rows, picker, rng = list(read_explagraphs(train)), random.Random(0), np.random.default_rng(0)
+    own = cases(build_graph([train], workspace("explaknow-train"), format="explagraphs"), rows)
+    conceptnet = cases(large_graph(), picker.sample(rows, 800))
+    weights, spread = np.array([START.get(name, 0.0) for name in WEIGHT_NAMES]), 0.25
+    for number in range(ROUNDS):  # an evolution strategy, because F1 has no gradient
+        sample = picker.sample(own, SAMPLE), picker.sample(conceptnet, SAMPLE // 3)
+        steps = rng.normal(0, spread, (TRIES // 2, len(weights)))
+        tries = weights + np.concatenate([steps, -steps])
+        results = np.array([scores(each, *sample) for each in tries])
+        weights = tries[np.argsort(-results @ [1, CONCEPTNET_SHARE])[:BEST_KEPT]].mean(axis=0)
+        spread *= 0.975
+        print(f"round {number + 1}: {results.mean(axis=0).round(1)}", flush=True)
+    weights = weights.round(3)
+    WEIGHTS_FILE.write_text(json.dumps(dict(zip(WEIGHT_NAMES, weights.tolist(), strict=True)), indent=2) + "\n")
+    triplet_f1, concept_f1 = scores(weights, own, conceptnet).round(2).tolist()
+    record("tree-tuning", {"train_triplet_f1": triplet_f1, "train_concept_f1_on_conceptnet": concept_f1})
+
+
+if __name__ == "__main__":
+    main()

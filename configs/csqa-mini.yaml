@@ -1,0 +1,16 @@
+# MiniLM on CommonsenseQA, with facts from the bundled graph. It trains in minutes on a laptop.
+data:
+  train: ${KAQA_DATA}/commonsenseqa/train.jsonl
+  dev: ${KAQA_DATA}/commonsenseqa/dev.jsonl
+output_dir: runs/csqa-mini
+knowledge:
+  selector: links
+  facts: 2
+reader:
+  model: sentence-transformers/all-MiniLM-L6-v2
+  dropout: 0.0
+training:
+  epochs: 1
+  batch_size: 16
+  learning_rate: 1.0e-4
+  freeze_embeddings: true

@@ -1,0 +1,3 @@
+from kaqa.cli import main
+
+main()

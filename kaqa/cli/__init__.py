@@ -1,0 +1,31 @@
+"""The `kaqa` command. Heavy imports wait inside the commands, so that help and mistakes are answered at once."""
+
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import typer
+
+from kaqa.cli import graphs, kg, questions, readers
+from kaqa.errors import KaqaError
+
+app = typer.Typer(
+    help="Answer questions and explain arguments with facts from a knowledge graph.", rich_markup_mode=None
+)
+for command in (questions.ask, questions.answer, questions.augment, graphs.graph, readers.train, readers.fit):
+    app.command()(command)
+app.add_typer(kg.app, name="kg")
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        sys.exit(typer.main.get_command(app).main(arguments or ["--help"], "kaqa", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        message = f"{error.format_message().rstrip('.')}; see --help"
+    except KaqaError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename and error.strerror else str(error)
+    print("kaqa:", " ".join(message.split()), file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,73 @@
+"""kaqa kg build and info."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from kaqa.cli import options
+from kaqa.encoder import DEFAULT_ENCODER
+
+app = typer.Typer(help="Build and inspect stored graphs.")
+
+
+@app.command()
+def build(
+    sources: Annotated[list[str], Argument(metavar="FILE...", help="Triple files, or 'conceptnet' to download it.")],
+    output: Annotated[Path, Option("-o", "--output", help="The graph's folder.")],
+    encoder: Annotated[str, Option(help="A sentence-transformers model or folder.")] = DEFAULT_ENCODER,
+    format: Annotated[str | None, Option(help="For files with no header: triples or explagraphs.")] = None,
+    relations: Annotated[str | None, Option(help="Keep only these relations, separated by commas.")] = None,
+    related_to: Annotated[bool, Option("--related-to", help="Keep RelatedTo.")] = False,
+    style: Annotated[str, Option(help="The built-in templates: natural or static.")] = "natural",
+    templates: Annotated[Path | None, Option(help="Your own templates: YAML, JSON or a table.")] = None,
+    blocklist: Annotated[Path | None, Option(help="Concepts to leave out, one a line.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the graph that is in the folder.")] = False,
+) -> None:
+    """Embed a graph and store it. If it is stopped, run it again to resume.
+
+    kaqa kg build facts.csv -o my-graph
+    """
+    from kaqa.formats.delimited import read_list
+    from kaqa.kg.build import build_graph
+
+    graph = build_graph(
+        sources,
+        output,
+        format=format,
+        encoder=encoder,
+        relations=options.comma_list(relations) or (),
+        related_to=related_to,
+        style=style,
+        templates=templates,
+        blocklist=read_list(blocklist) if blocklist else (),
+        overwrite=overwrite,
+    )
+    print(_headline(graph.info()))
+
+
+@app.command()
+def info(
+    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="Default: the bundled core.")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show a graph's size, encoder, relations and templates."""
+    from kaqa.export.terminal import printable
+    from kaqa.kg.bundled import open_graph
+
+    facts = open_graph(folder).info()
+    if as_json:
+        print(json.dumps(facts, indent=2, ensure_ascii=False))
+        return
+    print(_headline(facts))
+    print(f"Built from {', '.join(facts['sources'])} with {facts['encoder']} (format version {facts['version']})\n")
+    width = max(map(len, facts["relations"]))
+    for name, relation in sorted(facts["relations"].items(), key=lambda item: -item[1]["triplets"]):
+        print(printable(f"{relation['triplets']:>10,}  {name:<{width}}  {relation['template']}"))
+
+
+def _headline(facts: dict[str, Any]) -> str:
+    size = f"{facts['triplets']:,} triplets, {facts['concepts']:,} concepts, {facts['bytes'] / 1e6:.1f} MB"
+    return f"{facts['folder']}: {size}"

@@ -1,0 +1,24 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+QuestionFile = Annotated[Path, Argument(metavar="FILE", help="Questions: JSON Lines, JSON, CSV, TSV, xlsx or Parquet.")]
+Output = Annotated[Path | None, Option("-o", "--output", help="The file to write. Default: stdout.")]
+Graph = Annotated[Path | None, Option("--kg", help="A folder from 'kaqa kg build'. Default: the bundled core.")]
+SelectorName = Annotated[str | None, Option("--selector", help="links, cckg, paths or tree. Default: links.")]
+Facts = Annotated[int | None, Option(help="The most triplets or paths for each choice. Default: 3.")]
+TopTriplets = Annotated[int | None, Option("-m", help="cckg: top triplets for each side. Default: 3.")]
+Prune = Annotated[float | None, Option(help="cckg: how far to prune, from 0 to 1. Default: 1.")]
+Hops = Annotated[int | None, Option(help="paths: the longest path. Default: 2.")]
+ReaderName = Annotated[str, Option("--reader", help="A trained reader's folder, or a Flan-T5 model.")]
+NoKnowledge = Annotated[bool, Option("--no-knowledge", help="Answer without the graph.")]
+Weights = Annotated[Path | None, Option(help="Evidence weights from 'kaqa fit', for a Flan-T5 reader.")]
+Ids = Annotated[Path | None, Option(help="Use only the questions whose ids this file lists, one a line.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def comma_list(text: str | None) -> list[str] | None:
+    return None if text is None else [part.strip() for part in text.split(",") if part.strip()]

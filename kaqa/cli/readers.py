@@ -1,0 +1,53 @@
+"""kaqa train and fit."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from kaqa import storage
+from kaqa.cli import options
+from kaqa.reader.base import DEFAULT_READER
+
+
+def train(
+    config: Annotated[Path, Argument(help="A YAML file, like those in configs/.")],
+    overrides: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Changes to its settings.")] = None,
+) -> None:
+    """Fine-tune a reader.
+
+    kaqa train configs/csqa-mini.yaml data.train=train.jsonl data.dev=dev.jsonl output_dir=runs/mine
+    """
+    from kaqa.config import read_experiment
+
+    settings = read_experiment(config, overrides or ())
+    from kaqa.experiment import run_experiment
+
+    if metrics := run_experiment(settings):
+        print(json.dumps(metrics))
+
+
+def fit(
+    file: options.QuestionFile,
+    output: Annotated[Path, Option("-o", "--output", help="The weights file to write.")],
+    reader: Annotated[str, Option(help="A Flan-T5 model.")] = DEFAULT_READER,
+    kg: options.Graph = None,
+    selector: options.SelectorName = None,
+    facts: options.Facts = None,
+    ids: options.Ids = None,
+) -> None:
+    """Fit how far Flan-T5 trusts the graph, on labelled questions it has never seen.
+
+    kaqa fit labelled.jsonl --kg my-graph -o weights.json
+    """
+    from kaqa.formats.questions import read_questions
+
+    questions = read_questions(file, labelled=True, ids=ids)
+    storage.check_output(output, file, ids)
+    from kaqa.evaluate.fitting import fit_and_validate
+    from kaqa.pipeline import Augmenter
+
+    weights, report = fit_and_validate(questions, Augmenter.load(kg=kg, selector=selector, facts=facts), reader)
+    weights.save(output, report)
+    print(json.dumps({"weights": weights._asdict(), **report}))

@@ -1,0 +1,106 @@
+"""Settings, as they stand in a YAML file and in a trained reader's folder."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from kaqa import limits
+from kaqa.errors import KaqaError
+from kaqa.formats.text import read_yaml
+
+
+def _expanded(path: Path) -> Path:
+    expanded = os.path.expandvars(path.expanduser())
+    if unset := re.search(r"\$\{(\w+)\}", expanded):
+        raise ValueError(f"the environment variable {unset[1]} is not set; set it, or give this setting a path")
+    return Path(expanded)
+
+
+Location = Annotated[Path, AfterValidator(_expanded)]  # may hold ~ and ${VARIABLE}
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problem = max(error.errors(), key=lambda each: each["type"] == "extra_forbidden")
+            key = ".".join(map(str, problem["loc"]))
+            if problem["type"] == "extra_forbidden":
+                raise KaqaError(f"there is no setting '{key}'; check its spelling") from None
+            raise KaqaError(f"setting '{key}': {problem['msg'].removeprefix('Value error, ')}") from None
+
+
+class Knowledge(Settings):
+    """Which facts each choice gets."""
+
+    kg: Location | None = None
+    selector: str | None = None
+    options: dict[str, int | float | str] = {}  # the selector's own, such as m or hops
+    facts: int = Field(3, ge=1, le=limits.SUBGRAPH_SIZE)
+    describe: tuple[Literal["template"], ...] = Field(("template",), min_length=1)
+
+
+class Data(Settings):
+    train: Location
+    dev: Location
+
+
+class ReaderSettings(Settings):
+    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    knowledge_tokens: int = Field(64, ge=1)
+    dropout: float | None = Field(None, ge=0, lt=1)
+
+
+class Optimisation(Settings):
+    epochs: int = Field(1, ge=1)
+    batch_size: int = Field(16, ge=1)
+    learning_rate: float = Field(2e-5, gt=0)
+    weight_decay: float = Field(0.01, ge=0)
+    warmup: float = Field(0.06, ge=0, le=1)
+    freeze_embeddings: bool = False
+    threads: int | None = Field(None, ge=1)
+    seed: int = Field(0, ge=0, lt=2**32)
+
+
+class Experiment(Settings):
+    data: Data
+    output_dir: Location
+    knowledge: Knowledge | None = Knowledge()
+    reader: ReaderSettings = ReaderSettings()
+    training: Optimisation = Optimisation()
+
+
+def read_experiment(path: Path, overrides: Sequence[str] = ()) -> Experiment:
+    """The file's settings, changed by any `dotted.key=value`."""
+    values = read_yaml(path)
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals:
+            raise KaqaError(f"'{override}' is not a setting; write it as key=value")
+        *parents, name = key.split(".")
+        section = values
+        for parent in parents:
+            if not isinstance(section.get(parent), dict):
+                section[parent] = {}
+            section = section[parent]
+        section[name] = _value(text)
+    return Experiment.checked(values)
+
+
+def _value(text: str) -> Any:
+    """Scalars stay text for pydantic to convert, so that a folder called 2024 or no remains a folder."""
+    if text != "null" and not text.startswith("["):
+        return text
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError:
+        raise KaqaError(f"'{text}' is not a list; write it as [one, two]") from None

@@ -1,0 +1,1 @@
+"""Measuring results on the papers' tasks."""

@@ -1,0 +1,30 @@
+"""Precision, recall and F1 of a graph's concepts and triplets against a gold graph."""
+
+from collections.abc import Set
+from typing import NamedTuple
+
+from kaqa.kg.templates import relation_key
+from kaqa.kg.triplets import concept_key
+from kaqa.records import Subgraph, Triple
+
+
+class Graph(NamedTuple):
+    """Spelled so that graphs from different sources compare: `UsedFor` is `used for`."""
+
+    concepts: frozenset[str]
+    triples: frozenset[Triple]
+
+    @classmethod
+    def from_triples(cls, triples: list[Triple]) -> "Graph":
+        keys = frozenset((concept_key(head), relation_key(kind), concept_key(tail)) for head, kind, tail in triples)
+        return cls(frozenset(end for head, _, tail in keys for end in (head, tail)), keys)
+
+    @classmethod
+    def from_subgraph(cls, subgraph: Subgraph) -> "Graph":
+        concepts = frozenset(concept_key(concept.name) for concept in subgraph.concepts)
+        return cls.from_triples(subgraph.triples)._replace(concepts=concepts)
+
+
+def precision_recall_f1(found: Set, gold: Set) -> tuple[float, float, float]:
+    shared = len(found & gold)
+    return (shared / len(found), shared / len(gold), 2 * shared / (len(found) + len(gold))) if shared else (0, 0, 0)

@@ -1,0 +1,1 @@
+"""Subgraphs and answers as files and pictures."""

@@ -1,0 +1,35 @@
+"""Choosing the format by a file's extension."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TextIO
+
+from kaqa import storage
+from kaqa.errors import KaqaError
+from kaqa.export import page, plain, svg
+from kaqa.records import Subgraph
+
+Writer = Callable[[Iterable[Subgraph], TextIO], None]
+
+_WRITERS: dict[str, Writer] = {
+    ".jsonl": plain.write_jsonl,
+    ".graphml": plain.write_graphml,
+    ".dot": plain.write_dot,
+    ".gv": plain.write_dot,
+    ".txt": plain.write_linear,
+    ".csv": plain.write_csv,
+    ".html": page.write_html,
+    ".svg": svg.write_svg,
+}
+
+
+def writer_for(path: Path) -> Writer:
+    if path.suffix.lower() not in _WRITERS:
+        raise KaqaError(f"{path} has no extension that names a graph format; use one of {', '.join(_WRITERS)}")
+    return _WRITERS[path.suffix.lower()]
+
+
+def export_graphs(subgraphs: Iterable[Subgraph], path: Path | str) -> None:
+    write = writer_for(Path(path))
+    with storage.whole_file(Path(path)) as stream:
+        write(subgraphs, stream)

@@ -1,0 +1,103 @@
+"""Subgraphs for other programs: JSON Lines, GraphML, DOT, CSV and ExplaGraphs' linear form."""
+
+import csv
+from collections.abc import Iterable
+from typing import Any, TextIO
+from xml.etree import ElementTree
+
+from kaqa import storage
+from kaqa.export.layout import COLOURS
+from kaqa.export.terminal import printable
+from kaqa.formats.explagraphs import write_graph
+from kaqa.records import Subgraph
+
+_GRAPHML_FIELDS = {
+    "node": ("name", "role", "argument", "premise", "conclusion"),
+    "edge": ("relation", "text", "similarity"),
+}
+_CSV_COLUMNS = (
+    "id",
+    "premise",
+    "conclusion",
+    "head",
+    "head_role",
+    "relation",
+    "tail",
+    "tail_role",
+    "text",
+    "similarity",
+)
+
+
+def write_jsonl(subgraphs: Iterable[Subgraph], stream: TextIO) -> None:
+    storage.write_jsonl((subgraph.to_row() for subgraph in subgraphs), stream)
+
+
+def write_linear(subgraphs: Iterable[Subgraph], stream: TextIO) -> None:
+    for subgraph in subgraphs:
+        stream.write(write_graph(subgraph.triples) + "\n")
+
+
+def write_graphml(subgraphs: Iterable[Subgraph], stream: TextIO) -> None:
+    """One graph with the arguments side by side, because most readers load only a file's first graph."""
+    root = ElementTree.Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
+    for kind, fields in _GRAPHML_FIELDS.items():
+        for name in fields:
+            declaration = {"for": kind, "attr.name": name, "attr.type": "double" if name == "similarity" else "string"}
+            ElementTree.SubElement(root, "key", declaration, id=name)
+    graph = ElementTree.SubElement(root, "graph", edgedefault="directed")
+
+    def add(kind: str, values: dict[str, Any], **attributes: str) -> None:
+        element = ElementTree.SubElement(graph, kind, attributes)
+        for name in _GRAPHML_FIELDS[kind]:
+            ElementTree.SubElement(element, "data", key=name).text = printable(str(values[name]))
+
+    for number, subgraph in enumerate(subgraphs):
+        node = {concept.name: f"g{number}n{place}" for place, concept in enumerate(subgraph.concepts)}
+        for concept in subgraph.concepts:
+            add(
+                "node",
+                vars(concept) | vars(subgraph.context) | {"argument": subgraph.context.id},
+                id=node[concept.name],
+            )
+        for triplet in subgraph.triplets:
+            add("edge", vars(triplet), source=node[triplet.head], target=node[triplet.tail])
+    ElementTree.indent(root)
+    stream.write('<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, encoding="unicode") + "\n")
+
+
+def write_dot(subgraphs: Iterable[Subgraph], stream: TextIO) -> None:
+    def quoted(text: str) -> str:  # Graphviz reads backslashes and HTML entities in labels
+        return '"' + printable(text).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
+
+    for subgraph in subgraphs:
+        node = {concept.name: f"n{place}" for place, concept in enumerate(subgraph.concepts)}
+        stream.write(f"digraph {quoted(subgraph.context.id)} {{\n")
+        stream.write('  rankdir=LR;\n  node [shape=box, style="rounded,filled", penwidth=0];\n')
+        for concept in subgraph.concepts:
+            looks = f'role={concept.role}, fillcolor="{COLOURS[concept.role]}"'
+            stream.write(f"  {node[concept.name]} [label={quoted(concept.name)}, {looks}];\n")
+        for each in subgraph.triplets:
+            details = f"label={quoted(each.relation)}, similarity={each.similarity:.4f}"
+            stream.write(f"  {node[each.head]} -> {node[each.tail]} [{details}];\n")
+        stream.write("}\n")
+
+
+def write_csv(subgraphs: Iterable[Subgraph], stream: TextIO) -> None:
+    """A row per triplet. A concept that is in no triplet, and an argument with no concept, get a row too."""
+    stream.write("\ufeff")  # tells Excel that it is UTF-8
+    writer = csv.DictWriter(stream, _CSV_COLUMNS)
+    writer.writeheader()
+    for subgraph in subgraphs:
+        roles = {concept.name: concept.role for concept in subgraph.concepts}
+        rows = [
+            each.to_row() | {"head_role": roles[each.head], "tail_role": roles[each.tail]} for each in subgraph.triplets
+        ]
+        linked = {end for each in subgraph.triplets for end in (each.head, each.tail)}
+        rows += [{"head": name, "head_role": role} for name, role in roles.items() if name not in linked]
+        for row in rows or [{}]:
+            writer.writerow({name: _no_formula(value) for name, value in (vars(subgraph.context) | row).items()})
+
+
+def _no_formula(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value

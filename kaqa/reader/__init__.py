@@ -1,0 +1,1 @@
+"""Readers: from a question and each choice's facts to an answer."""

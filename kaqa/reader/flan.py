@@ -1,0 +1,51 @@
+"""An instruction-tuned sequence-to-sequence model's own judgement of a question, with no facts."""
+
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+import numpy as np
+import torch
+from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
+
+from kaqa import hardware, hub
+from kaqa.batches import by_length
+from kaqa.errors import KaqaError
+from kaqa.records import Question
+
+_MOST_TOKENS = 4096
+
+
+def prompt(question: Question) -> str:
+    options = " ".join(f"{letter}. {choice}" for letter, choice in zip(ascii_uppercase, question.choices, strict=False))
+    return f"{question.text} {options} Answer:"
+
+
+class FlanJudge:
+    """Lists the choices under letters and reads the letters' logits: one pass a question, however many choices."""
+
+    def __init__(self, name: str) -> None:
+        hub.quiet_transformers()
+        folder = hub.model_folder(name)
+        if not AutoConfig.from_pretrained(folder).is_encoder_decoder:
+            raise KaqaError(f"'{name}' is neither a trained kaqa reader nor a model like Flan-T5; train it first")
+        device = hardware.best_device()
+        self._tokenizer = AutoTokenizer.from_pretrained(folder)
+        model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=hardware.best_dtype(device), use_safetensors=True)
+        self._model = model.to(device).eval()
+        letters = self._tokenizer(list(ascii_uppercase), add_special_tokens=False)["input_ids"]
+        self._letters = [ids[-1] for ids in letters]
+
+    @torch.inference_mode()
+    def log_probabilities(self, questions: Sequence[Question]) -> list[np.ndarray]:
+        tokens = self._tokenizer([prompt(question) for question in questions])["input_ids"]
+        for question, ids in zip(questions, tokens, strict=True):
+            if len(ids) > _MOST_TOKENS:
+                raise KaqaError(f"question {question.id} has over {_MOST_TOKENS:,} tokens with its choices; shorten it")
+        found = {}
+        for rows in by_length([len(ids) for ids in tokens], hardware.tokens_per_pass(self._model.device)):
+            batch = self._tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt")
+            start = torch.full((len(rows), 1), self._model.config.decoder_start_token_id, device=self._model.device)
+            output = self._model(**batch.to(self._model.device), decoder_input_ids=start, use_cache=False)
+            for row, logits in zip(rows, output.logits[:, 0, self._letters].float().cpu(), strict=True):
+                found[row] = logits[: len(questions[row].choices)].log_softmax(0).numpy()
+        return [found[row] for row in range(len(questions))]

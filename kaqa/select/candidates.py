@@ -1,0 +1,94 @@
+"""The few dozen concepts and triplets from which the tree selector chooses, and what is known about each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kaqa.kg.graph import KnowledgeGraph
+from kaqa.kg.mentions import longest
+from kaqa.kg.vectors import Vectors
+from kaqa.kg.words import content_stems, words
+from kaqa.records import Context
+from kaqa.select.search import shortest_paths
+
+NEAREST_TRIPLETS = 8
+EDGE_FEATURES = ("edge", "edge_similarity", "edge_similarity_gap")
+CONCEPT_FEATURES = ("named", "concept_similarity", "unnamed_hubness", "named_hubness", "share")
+WORD_FEATURES = ("word", "word_named", "word_exact", "word_longest", "word_similarity", "word_hubness", "word_share")
+
+_MOST_NAMED = 64
+_JOINED_BY_PATHS = 6
+_NEIGHBOURS = 32
+
+
+class Candidates(NamedTuple):
+    concepts: np.ndarray
+    edges: np.ndarray
+    ends: np.ndarray  # each edge's two places in `concepts`
+    shared_words: np.ndarray  # per concept and content word of the text: whether the concept's name has that word
+    edge_features: np.ndarray
+    concept_features: np.ndarray
+    word_features: np.ndarray  # per concept: they price each word that it covers
+    sides: np.ndarray  # per concept: whether it belongs to the premise, and to the conclusion
+
+
+def gather(graph: KnowledgeGraph, context: Context, query: Vectors, nearest: np.ndarray) -> Candidates:
+    """What the text names, the best neighbours of that, paths between the best of it, and the nearest triplets."""
+    named, outermost, exact = set(), set(), set()
+    for side in (context.premise, context.conclusion):
+        mentions, spelled = graph.mentions.find(side), words(side)
+        named |= {each.concept for each in mentions}
+        outermost |= {each.concept for each in longest(mentions)}
+        exact |= {each.concept for each in mentions if graph.is_spelled(each, spelled)}
+    ranked = np.array(sorted(named), np.int64)
+    promise = graph.concept_vectors.similarities(ranked, query) + [0.3 * (each in exact) for each in ranked.tolist()]
+    ranked = ranked[np.argsort(-promise, kind="stable")[:_MOST_NAMED]]
+
+    joined = shortest_paths(graph.adjacency, graph.triplet_vectors, query, ranked[:_JOINED_BY_PATHS].tolist()).union()
+    reached = graph.triplets.ends(np.array([*joined, *nearest])).ravel()
+    concepts = np.unique(np.concatenate([ranked, reached, _best_neighbours(graph, ranked, query)]))
+    edges = graph.adjacency.edges_among(concepts)
+
+    number_of = {word: number for number, word in enumerate(sorted(content_stems(context.text)))}
+    own_words = [content_stems(graph.triplets.names.of(concept)) for concept in concepts.tolist()]
+    shared = np.zeros((len(concepts), len(number_of)), bool)
+    for row, own in enumerate(own_words):
+        shared[row, [number_of[word] for word in own if word in number_of]] = True
+    share = shared.sum(axis=1) / [max(len(own), 1) for own in own_words]
+    side_words = content_stems(context.premise), content_stems(context.conclusion)
+    sides = np.array([[2 * len(own & side) > len(own) for side in side_words] for own in own_words])
+    is_named, is_exact, is_outermost = (
+        np.array([concept in group for concept in concepts.tolist()]) for group in (named, exact, outermost)
+    )
+    similarity, hubness = graph.concept_vectors.similarities(concepts, query), _hubness(graph, concepts)
+    edge_similarity = graph.triplet_vectors.similarities(edges, query)
+    gap = np.square(edge_similarity.max() - edge_similarity)
+    return Candidates(
+        concepts,
+        edges,
+        concepts.searchsorted(graph.triplets.ends(edges)),
+        shared,
+        np.column_stack([np.ones(len(edges)), edge_similarity, gap]),
+        np.column_stack([is_named, similarity, hubness * ~is_named, hubness * is_named, share]),
+        np.column_stack([np.ones(len(concepts)), is_named, is_exact, is_outermost, similarity, hubness, share]),
+        sides,
+    )
+
+
+def _hubness(graph: KnowledgeGraph, concepts: np.ndarray) -> np.ndarray:
+    """0 for a leaf, and about 1 for the greatest hubs of a graph of any size."""
+    return np.log(graph.adjacency.degrees(concepts)) / np.log(len(graph.triplets.rows) + 1) * 1.5
+
+
+def _best_neighbours(graph: KnowledgeGraph, named: np.ndarray, query: Vectors) -> np.ndarray:
+    """Neighbours that fit the context, or that are tied closely to the named concepts and to little else."""
+    if not len(named):
+        return named
+    around = [graph.adjacency.around(concept)[0] for concept in named.tolist()]
+    sizes = np.array([len(each) for each in around])
+    neighbours, places = np.unique(np.concatenate(around), return_inverse=True)
+    ties = np.bincount(places, np.repeat(1 / np.log(2 + sizes), sizes))
+    scores = graph.concept_vectors.similarities(neighbours, query) + ties / np.log(
+        2 + graph.adjacency.degrees(neighbours)
+    )
+    return neighbours[np.argsort(-scores, kind="stable")[:_NEIGHBOURS]]

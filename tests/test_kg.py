@@ -1,0 +1,200 @@
+import functools
+import gzip
+import http.server
+import json
+import shutil
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+from conftest import DATA, ROOT, triples_of
+
+from kaqa import KaqaError, build_graph, open_graph
+from kaqa.formats.triples import read_triples
+from kaqa.kg import embedding
+from kaqa.kg.mentions import longest
+from kaqa.kg.templates import sentence, template_for
+from kaqa.kg.triplets import collect
+
+FACTS = DATA / "facts.tsv"
+
+
+def collected(triples, **options):
+    triplets = collect(triples, **options)
+    return [triplets.triple(edge) for edge in range(len(triplets.rows))]
+
+
+def test_duplicates_loops_and_other_spellings_are_merged():
+    triples = [("Ice cream", "IsA", "food"), ("ice_cream", "is a", "Food"), ("food", "IsA", "FOOD"), ("a", "<", "b"), ("a", ">", "b")]
+    assert collected(triples) == [("a", "<", "b"), ("a", ">", "b"), ("Ice cream", "IsA", "food")]
+
+
+def test_relations_and_concepts_can_be_left_out():
+    related, kind, part = ("a", "RelatedTo", "b"), ("b", "IsA", "c"), ("c", "PartOf", "d")
+    triples = [related, kind, part]
+    assert collected(triples) == [kind, part]
+    assert collected(triples, related_to=True) == triples
+    assert collected(triples, only=["related to", "isa"]) == [related, kind]
+    assert collected(triples, blocked=["D"]) == [kind]
+    with pytest.raises(KaqaError, match="no relation 'Causes'"):
+        collected(triples, only=["IsA", "Causes"])
+    with pytest.raises(KaqaError, match="no triplets"):
+        collected([related])
+
+
+@pytest.mark.parametrize(
+    ("relation", "style", "expected"),
+    [
+        ("AtLocation", "natural", "x is in y"),
+        ("at location", "static", "x is at the location y"),
+        ("ReceivesAction", "natural", "y can be done to x"),
+        ("not receives action", "natural", "y can not be done to x"),
+        ("ReceivesAction", "static", "x receives the action y"),
+        ("HasContext", "static", "x has the context y"),
+        ("has context", "static", "x has context y"),
+        ("SimilarTo", "natural", "x is similar to y"),
+        ("dbpedia/influencedBy", "natural", "x is influenced by y"),
+        ("dbpedia/genre", "natural", "x has genre y"),
+        ("INTERACTS_WITH", "natural", "x interacts with y"),
+        ("http://example.org/schema#treats", "natural", "x treats y"),
+    ],
+)
+def test_templates(relation, style, expected):
+    assert sentence(template_for(relation, style, {}), "x", "y") == expected
+
+
+def test_names_are_not_read_as_templates():
+    assert sentence("{head} is {tail}", "{tail}", r"\1 {0}") == r"{tail} is \1 {0}"
+
+
+@pytest.mark.parametrize(
+    ("name", "templates"),
+    [("t.yaml", "is_a: '{tail} includes {head}'"), ("t.csv", "Relation;Template\nIsA;{tail} includes {head}")],
+)
+def test_building_with_own_templates_and_a_blocklist(cli, write, tmp_path, name, templates):
+    options = ["--templates", write(name, templates), "--blocklist", write("b.txt", "Cancer\r\nmilk\n"), "--relations", "IsA"]
+    assert cli("kg", "build", FACTS, "-o", tmp_path / "g", *options).status == 0
+    info = json.loads(cli("kg", "info", tmp_path / "g", "--json").out)
+    assert info["relations"] == {"IsA": {"triplets": 2, "template": "{tail} includes {head}"}}
+    assert triples_of(open_graph(tmp_path / "g")) == {("bread", "IsA", "food"), ("addiction", "IsA", "disease")}
+
+
+def test_a_template_with_one_slot_is_refused(write, tmp_path):
+    with pytest.raises(KaqaError, match="both"):
+        build_graph([FACTS], tmp_path / "g", templates=write("t.yaml", "IsA: '{head} is a {tial}'"))
+
+
+def test_stored_vectors_are_those_of_the_texts(graph):
+    for edge in range(len(graph.triplets.rows)):
+        query = graph.embed([graph.triplets.text(edge, graph.templates)])
+        assert graph.triplet_vectors.nearest(query, 1).tolist() == [[edge]]
+    names = list(graph.triplets.names.all())
+    assert graph.concept_vectors.nearest(graph.embed(names), 1).ravel().tolist() == list(range(len(names)))
+
+
+def test_mentions_see_through_inflection(graph):
+    def names(mentions):
+        return {graph.triplets.names.of(each.concept) for each in mentions}
+
+    text = "The children's Ice-Cream drew mice."
+    assert names(graph.mentions.find(text)) == {"child", "ice", "ice cream", "mouse"}
+    assert names(longest(graph.mentions.find(text))) == {"child", "ice cream", "mouse"}
+    assert names(graph.named_exactly(text)) == {"ice", "ice cream"}
+    assert graph.mentions.find("?!") == []
+
+
+def test_nothing_that_exists_is_replaced_unasked(write, tmp_path):
+    folder, other = tmp_path / "g", write("other.csv", "head,relation,tail\na,b,c\n")
+    first = build_graph([FACTS], folder).fingerprint
+    assert build_graph([FACTS], folder).fingerprint == first
+    with pytest.raises(KaqaError, match="--overwrite"):
+        build_graph([other], folder)
+    with pytest.raises(KaqaError, match="not a kaqa graph"):
+        build_graph([other], tmp_path, overwrite=True)
+    (folder / "notes.txt").touch()
+    with pytest.raises(KaqaError, match=r"notes\.txt"):
+        build_graph([other], folder, overwrite=True)
+    (folder / "notes.txt").unlink()
+    assert triples_of(build_graph([other], folder, overwrite=True)) == {("a", "b", "c")}
+
+
+def edit_manifest(**changes):
+    def edit(folder):
+        (folder / "graph.json").write_text(json.dumps(json.loads((folder / "graph.json").read_text()) | changes))
+
+    return edit
+
+
+def shuffle_vectors(folder):
+    np.save(folder / "triplet_codes.npy", np.load(folder / "triplet_codes.npy")[:, ::-1])
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (edit_manifest(version=2), "upgrade kaqa"),
+        (shuffle_vectors, "no longer the encoder"),
+        (lambda folder: (folder / "graph.json").write_text("{"), "damaged"),
+        (lambda folder: (folder / "graph.json").unlink(), "no kaqa graph"),
+        (lambda folder: (folder / "edges.npy").unlink(), "damaged"),
+        (lambda folder: (folder / "edges.npy").write_bytes((folder / "edges.npy").read_bytes()[:-8]), "damaged"),
+        (lambda folder: np.save(folder / "edges.npy", np.array([print], object)), "damaged"),
+    ],
+)
+def test_a_graph_that_cannot_be_trusted_is_refused(cli, graph, tmp_path, damage, message):
+    damage(shutil.copytree(graph.folder, tmp_path / "g"))
+    assert message in cli("graph", "--premise", "milk", "--kg", tmp_path / "g").refusal()
+
+
+def start_build(source, folder):
+    return subprocess.Popen([sys.executable, "-m", "kaqa", "kg", "build", source, "-o", folder], stdout=subprocess.PIPE)
+
+
+def test_a_killed_build_leaves_no_graph_and_resumes(write, tmp_path, monkeypatch):
+    count = 2 * embedding.CHUNK + 100
+    source = write("g.csv", "head,relation,tail\n" + "".join(f"{n // 100},IsA,{100 + n % 100}\n" for n in range(count)))
+    process, deadline = start_build(source, tmp_path / "g"), time.monotonic() + 120
+    while not any(path.stat().st_size > embedding.CHUNK * 384 for path in tmp_path.glob(".g.*/*/triplet_codes.npy")):
+        assert process.poll() is None and time.monotonic() < deadline
+        time.sleep(0.01)
+    process.kill()
+    process.communicate()
+    assert not (tmp_path / "g").exists()
+    [partial] = tmp_path.glob(".g.*/*/triplet_codes.npy")
+    with partial.open("ab") as file:
+        file.write(b"half a row")
+
+    embedded, quantise = [], embedding.Vectors.quantise
+    monkeypatch.setattr(embedding.Vectors, "quantise", lambda rows: embedded.append(len(rows)) or quantise(rows))
+    graph = build_graph([source], tmp_path / "g")
+    assert sum(embedded) <= count - embedding.CHUNK + graph.triplets.concept_count
+    for edge in (0, embedding.CHUNK - 1, embedding.CHUNK, count - 1):
+        query = graph.embed([graph.triplets.text(edge, graph.templates)])
+        assert graph.triplet_vectors.similarities([edge], query)[0] == pytest.approx(1, abs=1e-3)
+    assert not list(tmp_path.glob(".g.building"))
+
+
+def test_two_processes_can_start_the_same_build(graph, tmp_path):
+    processes = [start_build(FACTS, tmp_path / "g") for _ in range(2)]
+    assert [b"38 triplets" in process.communicate()[0] for process in processes] == [True, True]
+    assert open_graph(tmp_path / "g").fingerprint == graph.fingerprint
+
+
+def test_conceptnet_is_downloaded_once(cli, write, tmp_path, monkeypatch):
+    write("dump.csv.gz", gzip.compress(b"/a/[x]\t/r/IsA\t/c/en/tea/n\t/c/en/drink\t{}\n"))
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("KAQA_CONCEPTNET_URL", f"http://127.0.0.1:{server.server_port}/absent.csv.gz")
+        assert "could not be downloaded" in cli("kg", "build", "conceptnet", "-o", tmp_path / "g").err
+        monkeypatch.setenv("KAQA_CONCEPTNET_URL", f"http://127.0.0.1:{server.server_port}/dump.csv.gz")
+        assert cli("kg", "build", "conceptnet", "-o", tmp_path / "g").status == 0
+        server.shutdown()
+    assert triples_of(build_graph(["conceptnet"], tmp_path / "again")) == {("tea", "IsA", "drink")}
+
+
+def test_the_bundled_core_is_whole():
+    assert len(collect(read_triples(ROOT / "kaqa/kg/data/conceptnet-core.tsv.gz")).rows) == 243_142
