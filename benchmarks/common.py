@@ -36,6 +36,11 @@ def explaknow(encoder: str = DEFAULT_ENCODER, style: str = "natural") -> Knowled
     return build_graph(sources, folder, format="explagraphs", encoder=encoder, style=style)
 
 
+def training_graph() -> KnowledgeGraph:
+    """The training split's gold graphs alone, for choosing settings."""
+    return build_graph([data("explagraphs/train.tsv")], workspace("explaknow-train"), format="explagraphs")
+
+
 def machine() -> str:
     details = Path("/proc/cpuinfo")
     name = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
