@@ -5,6 +5,8 @@ import os
 import platform
 import re
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +41,12 @@ def explaknow(encoder: str = DEFAULT_ENCODER, style: str = "natural") -> Knowled
 def training_graph() -> KnowledgeGraph:
     """The training split's gold graphs alone, for choosing settings."""
     return build_graph([data("explagraphs/train.tsv")], workspace("explaknow-train"), format="explagraphs")
+
+
+def seconds_for(work: Callable, *arguments: Any) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = work(*arguments)
+    return time.perf_counter() - started, result
 
 
 def machine() -> str:

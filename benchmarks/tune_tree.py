@@ -9,8 +9,8 @@ import random
 
 import numpy as np
 
-from benchmarks.common import data, large_graph, record, workspace
-from kaqa import Tree, build_graph
+from benchmarks.common import data, large_graph, record, training_graph
+from kaqa import Tree
 from kaqa.evaluate.overlap import Graph
 from kaqa.formats.explagraphs import read_explagraphs
 from kaqa.kg.graph import KnowledgeGraph
@@ -18,15 +18,18 @@ from kaqa.select.candidates import NEAREST_TRIPLETS, gather
 from kaqa.select.tree import WEIGHT_NAMES, WEIGHTS_FILE, choose
 
 START = {
-    "edge": -1.2,
-    "edge_similarity": 1.0,
-    "named": 0.2,
-    "unnamed_hubness": -0.3,
-    "word_named": 0.4,
-    "word_exact": 0.3,
+    "edge": -1.3,
+    "edge_similarity": 1.2,
+    "concept_similarity": 0.5,
+    "unnamed_hubness": -0.7,
+    "named_hubness": -1,
+    "word_exact": 2,
+    "word_similarity": 1,
 }
+# Concept F1 can't see whether the triplets between the concepts fit the argument, so this weight is not left to it.
+FIXED = WEIGHT_NAMES.index("edge_similarity")
 ROUNDS, TRIES, BEST_KEPT, SAMPLE = 40, 32, 8, 200
-CONCEPTNET_SHARE = 0.5
+CONCEPTNET_WEIGHT = 1.5
 
 
 class Case:
@@ -63,15 +66,16 @@ def scores(weights: np.ndarray, own: list[Case], conceptnet: list[Case]) -> np.n
 def main() -> None:
     train = data("explagraphs/train.tsv")
     rows, picker, rng = list(read_explagraphs(train)), random.Random(0), np.random.default_rng(0)
-    own = cases(build_graph([train], workspace("explaknow-train"), format="explagraphs"), rows)
-    conceptnet = cases(large_graph(), picker.sample(rows, 800))
+    own = cases(training_graph(), rows)
+    conceptnet = cases(large_graph(), picker.sample(rows, 1500))
     weights, spread = np.array([START.get(name, 0.0) for name in WEIGHT_NAMES]), 0.25
     for number in range(ROUNDS):  # an evolution strategy, because F1 has no gradient
-        sample = picker.sample(own, SAMPLE), picker.sample(conceptnet, SAMPLE // 3)
+        sample = picker.sample(own, SAMPLE), picker.sample(conceptnet, SAMPLE)
         steps = rng.normal(0, spread, (TRIES // 2, len(weights)))
+        steps[:, FIXED] = 0
         tries = weights + np.concatenate([steps, -steps])
         results = np.array([scores(each, *sample) for each in tries])
-        weights = tries[np.argsort(-results @ [1, CONCEPTNET_SHARE])[:BEST_KEPT]].mean(axis=0)
+        weights = tries[np.argsort(-results @ [1, CONCEPTNET_WEIGHT])[:BEST_KEPT]].mean(axis=0)
         spread *= 0.975
         print(f"round {number + 1}: {results.mean(axis=0).round(1)}", flush=True)
     weights = weights.round(3)

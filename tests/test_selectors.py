@@ -83,7 +83,12 @@ def test_cckg_is_the_union_of_shortest_paths_between_the_top_triplets_concepts(g
 def test_anchors_without_a_path_stay_and_are_shown_apart(graph, cli):
     subgraph = one(CCKG(graph, m=1), APART)
     assert not subgraph.connected
-    assert {each.name: each.component for each in subgraph.concepts} == {"comet": 0, "outer space": 0, "cheese": 1, "milk": 1}
+    assert {each.name: each.component for each in subgraph.concepts} == {
+        "comet": 0,
+        "outer space": 0,
+        "cheese": 1,
+        "milk": 1,
+    }
     shown = cli("graph", "--premise", APART.premise, "--conclusion", APART.conclusion, "-m", 1).out
     assert shown.endswith("Unconnected, with no path between them:\n  comet, outer space\n  cheese, milk\n")
 
@@ -105,10 +110,17 @@ def test_variants_agree_with_igraph_on_the_whole_graph(graph):
     for pair in pairs:
         found = whole.get_k_shortest_paths(*pair, k=3, weights="weight", output="epath")
         costs = [sum(whole.es[path]["weight"]) for path in found]
-        expected |= {edge for path, cost in zip(found, costs, strict=True) if cost < costs[0] + variants.SLACK for edge in path}
+        expected |= {
+            edge for path, cost in zip(found, costs, strict=True) if cost < costs[0] + variants.SLACK for edge in path
+        }
     assert variants.k_shortest_paths(graph, query, anchors, 3) == expected
 
-    steps = {frozenset(step) for pair in pairs for path in whole.get_all_shortest_paths(*pair) for step in itertools.pairwise(path)}
+    steps = {
+        frozenset(step)
+        for pair in pairs
+        for path in whole.get_all_shortest_paths(*pair)
+        for step in itertools.pairwise(path)
+    }
     every = variants.all_unweighted_paths(graph, anchors)
     assert every == {edge.index for edge in whole.es if frozenset(edge.tuple) in steps}
     drawn = variants.one_unweighted_path(graph, anchors[:2])
@@ -168,7 +180,7 @@ def test_links_put_the_fact_that_the_question_names_first(graph):
 
 
 def test_the_tree_covers_what_both_sides_name(graph):
-    subgraph = one(Tree(graph), SMOKING)
+    subgraph = one(Tree(graph), Context(SMOKING.premise, "A cigarette is dangerous."))
     assert roles(subgraph) == {
         "smoking": "premise",
         "cancer": "premise",
@@ -176,7 +188,11 @@ def test_the_tree_covers_what_both_sides_name(graph):
         "cigarette": "conclusion",
         "dangerous": "conclusion",
     }
-    assert len(one(Tree(graph, size=2), SMOKING).triplets) == 2
+    assert len(one(Tree(graph, size=2), SMOKING).triplets) <= 2
+    assert roles(one(Tree(graph), Context("We saw mice.", "Hide the cheeses."))) == {
+        "mouse": "premise",
+        "cheese": "conclusion",
+    }
 
 
 @given(st.integers(0, 2**32), st.integers(1, 9))

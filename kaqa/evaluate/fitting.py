@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from kaqa.augmenter import Augmenter
 from kaqa.evaluate.accuracy import paired_comparison
-from kaqa.pipeline import Augmenter
 from kaqa.progress import in_batches
 from kaqa.reader.evidence import Weights, cross_validate, fit_weights
 from kaqa.reader.untrained import UntrainedReader

@@ -12,12 +12,21 @@ from kaqa.records import Context
 from kaqa.select.search import shortest_paths
 
 NEAREST_TRIPLETS = 8
-EDGE_FEATURES = ("edge", "edge_similarity", "edge_similarity_gap")
-CONCEPT_FEATURES = ("named", "concept_similarity", "unnamed_hubness", "named_hubness", "share")
+EDGE_FEATURES = ("edge", "edge_similarity")
+CONCEPT_FEATURES = (
+    "named",
+    "concept_similarity",
+    "unnamed_hubness",
+    "named_hubness",
+    "share",
+    "exact_similarity",
+    "in_conclusion",
+    "in_both",
+)
 WORD_FEATURES = ("word", "word_named", "word_exact", "word_longest", "word_similarity", "word_hubness", "word_share")
 
 _MOST_NAMED = 64
-_JOINED_BY_PATHS = 6
+_JOINED_BY_PATHS = 8
 _NEIGHBOURS = 32
 
 
@@ -62,14 +71,24 @@ def gather(graph: KnowledgeGraph, context: Context, query: Vectors, nearest: np.
     )
     similarity, hubness = graph.concept_vectors.similarities(concepts, query), _hubness(graph, concepts)
     edge_similarity = graph.triplet_vectors.similarities(edges, query)
-    gap = np.square(edge_similarity.max() - edge_similarity)
     return Candidates(
         concepts,
         edges,
         concepts.searchsorted(graph.triplets.ends(edges)),
         shared,
-        np.column_stack([np.ones(len(edges)), edge_similarity, gap]),
-        np.column_stack([is_named, similarity, hubness * ~is_named, hubness * is_named, share]),
+        np.column_stack([np.ones(len(edges)), edge_similarity]),
+        np.column_stack(
+            [
+                is_named,
+                similarity,
+                hubness * ~is_named,
+                hubness * is_named,
+                share,
+                similarity * is_exact,
+                sides[:, 1],
+                sides.all(axis=1),
+            ]
+        ),
         np.column_stack([np.ones(len(concepts)), is_named, is_exact, is_outermost, similarity, hubness, share]),
         sides,
     )

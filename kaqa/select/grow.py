@@ -14,7 +14,12 @@ _LONGEST_STEP = 4
 
 @njit(cache=True, nogil=True)
 def best_tree(
-    ends: np.ndarray, edge_values: np.ndarray, concept_values: np.ndarray, offers: np.ndarray, fork_cost: float, size: int
+    ends: np.ndarray,
+    edge_values: np.ndarray,
+    concept_values: np.ndarray,
+    offers: np.ndarray,
+    fork_cost: float,
+    size: int,
 ) -> np.ndarray:
     """At least one edge and at most `size`. `offers` has a row per concept and a column per word."""
     best_value, best = -np.inf, np.empty(0, np.int64)

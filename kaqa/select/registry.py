@@ -8,6 +8,7 @@ from typing import Any
 from kaqa import limits
 from kaqa.errors import KaqaError
 from kaqa.kg.bundled import open_graph
+from kaqa.kg.graph import KnowledgeGraph
 from kaqa.select.base import Selector
 from kaqa.select.cckg import CCKG
 from kaqa.select.links import Links
@@ -39,8 +40,13 @@ def resolve(name: str | None, usual: str, options: Mapping[str, Any]) -> tuple[s
     return name, options
 
 
-def load_selector(name: str | None = None, kg: Path | str | None = None, **options: Any) -> Selector:
-    """A selector for arguments, on the graph in `kg` or the bundled one."""
+def make_selector(graph: KnowledgeGraph, name: str | None = None, **options: Any) -> Selector:
     name, options = resolve(name, "tree", options)
-    selector: Selector = SELECTORS[name](open_graph(kg), **options)
+    selector: Selector = SELECTORS[name](graph, **options)
     return selector
+
+
+def load_selector(name: str | None = None, kg: Path | str | None = None, **options: Any) -> Selector:
+    """On the graph in `kg` or the bundled one. The options are checked first, because that may have to be built."""
+    resolve(name, "tree", options)
+    return make_selector(open_graph(kg), name, **options)

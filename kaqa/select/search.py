@@ -51,7 +51,7 @@ def _search(
     codes: np.ndarray,
     scales: np.ndarray,
     query: np.ndarray,
-    query_scale: float,
+    query_scale: np.float32,
     anchors: np.ndarray,
     slack: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -109,7 +109,7 @@ def _search(
             elif distances[own] <= reached:
                 continue
             labels[own, _EDGE], labels[own, _PARENT], distances[own] = edge, label, reached
-            heapq.heappush(heap, (reached, np.int64(own)))
+            heapq.heappush(heap, (reached, np.int64(own)))  # type: ignore[misc]
             met = first_label[neighbour]
             while met >= 0:
                 other = labels[met, _ANCHOR]

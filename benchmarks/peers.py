@@ -1,0 +1,144 @@
+"""Other projects' ways to select a subgraph, on kaqa's stored vectors, each with a grid of settings to tune.
+
+`variants(contexts, grid)` gives each setting's triplets per context, sharing the work that the settings have in common.
+"""
+
+from itertools import product
+
+import numpy as np
+from pcst_fast import pcst_fast
+from scipy.sparse import csr_array
+
+from kaqa.kg.graph import KnowledgeGraph
+from kaqa.kg.mentions import longest
+from kaqa.records import Context
+from kaqa.select.variants import all_unweighted_paths
+
+
+def grid_of(**values) -> list[dict]:
+    return [dict(zip(values, combination, strict=True)) for combination in product(*values.values())]
+
+
+class TopK:
+    """The k triplets with the highest cosine to the argument."""
+
+    grid = grid_of(k=range(1, 13))
+
+    def __init__(self, graph: KnowledgeGraph) -> None:
+        self.graph = graph
+
+    def variants(self, contexts: list[Context], grid: list[dict]) -> list[list[list[int]]]:
+        nearest = self.graph.triplet_vectors.nearest(self.graph.embed([each.text for each in contexts]), 12)
+        return [nearest[:, : setting["k"]].tolist() for setting in grid]
+
+
+class PersonalisedPageRank:
+    """HippoRAG: a walk restarts at the concepts that the text names, rare ones more, or at its top triplets' ends.
+
+    HippoRAG ranks passages by their concepts' PageRank. Here a triplet is the passage.
+    """
+
+    grid = grid_of(
+        seeds=["named", "triplets"],
+        damping=[0.25, 0.5],
+        ends=["sum", "product"],
+        cosine=[0, 2, 6],
+        k=[2, 3, 4, 5, 6, 8],
+    )
+
+    def __init__(self, graph: KnowledgeGraph) -> None:
+        self.graph, adjacency = graph, graph.adjacency
+        self.degrees = np.diff(adjacency.starts)
+        self.walk = csr_array(
+            ((1 / self.degrees[adjacency.neighbours]).astype(np.float32), adjacency.neighbours, adjacency.starts)
+        )
+
+    def variants(self, contexts: list[Context], grid: list[dict]) -> list[list[list[int]]]:
+        results: list[list[list[int]]] = [[] for _ in grid]
+        for start in range(0, len(contexts), 32):
+            batch = contexts[start : start + 32]
+            queries = self.graph.embed([each.text for each in batch])
+            for walk in {(setting["seeds"], setting["damping"]) for setting in grid}:
+                for row, ranks in enumerate(self._ranks(batch, queries, *walk)):
+                    top = np.argpartition(-ranks, 100)[:100]
+                    edges = self.graph.adjacency.edges_among(top)
+                    ends = ranks[self.graph.triplets.ends(edges)].astype(float)
+                    cosines = self.graph.triplet_vectors.similarities(edges, queries.take([row])).clip(0)
+                    for result, setting in zip(results, grid, strict=True):
+                        if (setting["seeds"], setting["damping"]) == walk:
+                            scores = (ends.sum(1) if setting["ends"] == "sum" else ends.prod(1)) * cosines ** setting[
+                                "cosine"
+                            ]
+                            result.append(edges[np.argsort(-scores)[: setting["k"]]].tolist())
+        return results
+
+    def _ranks(self, contexts: list[Context], queries, seeds: str, damping: float) -> np.ndarray:
+        restart = np.zeros((len(self.degrees), len(contexts)), np.float32)
+        nearest = self.graph.triplet_vectors.nearest(queries, 5)
+        for column, context in enumerate(contexts):
+            named = [mention.concept for mention in longest(self.graph.mentions.find(context.text))]
+            if seeds == "named" and named:
+                restart[named, column] = 1 / np.log(2 + self.degrees[named])
+            else:
+                np.add.at(restart[:, column], self.graph.triplets.ends(nearest[column]).ravel(), 1)
+        ranks = restart
+        for _ in range(8):  # what is left after that is under 0.4% of the walk
+            ranks = restart + damping * (self.walk @ ranks)
+        return np.ascontiguousarray(ranks.T)
+
+
+class SteinerTree:
+    """G-Retriever: the top concepts and triplets get prizes k, k - 1, ..., 1, and every edge has a cost.
+
+    The solver gets the prized parts and all shortest paths between them, which makes tuning on ConceptNet feasible.
+    """
+
+    grid = grid_of(concepts=[0, 2, 3, 5, 8], triplets=[1, 2, 3, 5], cost=[0.5, 1, 2, 4])
+
+    def __init__(self, graph: KnowledgeGraph) -> None:
+        self.graph = graph
+
+    def variants(self, contexts: list[Context], grid: list[dict]) -> list[list[list[int]]]:
+        queries = self.graph.embed([each.text for each in contexts])
+        top_concepts = self.graph.concept_vectors.nearest(queries, 8)
+        top_edges = self.graph.triplet_vectors.nearest(queries, 5)
+        results: list[list[list[int]]] = [[] for _ in grid]
+        for concepts, edges in zip(top_concepts.tolist(), top_edges.tolist(), strict=True):
+            prized = list({*concepts, *self.graph.triplets.ends(edges).ravel().tolist()})
+            around = sorted({*edges, *all_unweighted_paths(self.graph, prized)})
+            for result, each in zip(results, grid, strict=True):
+                result.append(
+                    self._solve(around, concepts[: each["concepts"]], edges[: each["triplets"]], each["cost"])
+                )
+        return results
+
+    def _solve(self, around: list[int], concepts: list[int], edges: list[int], cost: float) -> list[int]:
+        ends = self.graph.triplets.ends(around).tolist()
+        vertex = {concept: number for number, concept in enumerate({*concepts, *np.ravel(ends).tolist()})}
+        prizes = [0.0] * len(vertex)
+        for rank, concept in enumerate(concepts):
+            prizes[vertex[concept]] = len(concepts) - rank
+        pairs, costs, owners, stand_ins = [], [], [], {}
+        for edge, (head, tail) in zip(around, ends, strict=True):
+            gain = (len(edges) - edges.index(edge) if edge in edges else 0) - cost
+            if gain > 0:  # the solver knows no negative costs, so such an edge becomes a prized vertex
+                stand_ins[len(prizes)] = edge
+                pairs += [(vertex[head], len(prizes)), (len(prizes), vertex[tail])]
+                costs += [0, 0]
+                owners += [edge, edge]
+                prizes.append(gain)
+            else:
+                pairs.append((vertex[head], vertex[tail]))
+                costs.append(-gain)
+                owners.append(edge)
+        vertices, chosen = pcst_fast(np.array(pairs), np.array(prizes, float), np.array(costs, float), -1, 1, "gw", 0)
+        return sorted(
+            {*(owners[each] for each in chosen), *(stand_ins[each] for each in vertices if each in stand_ins)}
+        )
+
+
+PEERS = {
+    "top-k cosine": TopK,
+    "personalised PageRank": PersonalisedPageRank,
+    "prize-collecting Steiner tree": SteinerTree,
+}

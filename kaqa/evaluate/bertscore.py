@@ -1,0 +1,61 @@
+"""G-BERTScore (Saha et al. 2021): BERTScore between triplets, under the best one-to-one matching."""
+
+from collections.abc import Iterable, Sequence
+
+import torch
+from scipy.optimize import linear_sum_assignment
+from transformers import AutoModel, AutoTokenizer
+
+from kaqa import hardware, hub
+from kaqa.batches import by_length
+from kaqa.progress import progress
+from kaqa.records import Triple
+
+
+def _text(triple: Triple) -> str:
+    return "; ".join(triple).lower()
+
+
+class GraphBertScore:
+    """The defaults are BERTScore's own for English. Each triplet is encoded once for the life of the object."""
+
+    def __init__(self, model: str = "FacebookAI/roberta-large", layer: int = 17) -> None:
+        hub.quiet_transformers()
+        folder, device = hub.model_folder(model), hardware.best_device()
+        self._tokenizer = AutoTokenizer.from_pretrained(folder, add_prefix_space=True)
+        dtype = hardware.best_dtype(device)
+        network = AutoModel.from_pretrained(folder, num_hidden_layers=layer, dtype=dtype, use_safetensors=True)
+        self._model = network.to(device).eval()
+        self._tokens: dict[str, torch.Tensor] = {}
+
+    def f1(self, found: Sequence[Sequence[Triple]], gold: Sequence[Sequence[Triple]]) -> list[float]:
+        self._encode(_text(triple) for graph in (*found, *gold) for triple in graph)
+        return [self._graph_f1(*pair) for pair in zip(found, gold, strict=True)]
+
+    @torch.inference_mode()
+    def _encode(self, texts: Iterable[str]) -> None:
+        new = sorted(set(texts) - self._tokens.keys())
+        ids = self._tokenizer(new, truncation=True)["input_ids"] if new else []
+        with progress("Encoding triplets for BERTScore", len(new)) as advance:
+            for rows in by_length(list(map(len, ids)), hardware.tokens_per_pass(self._model.device)):
+                batch = self._tokenizer.pad({"input_ids": [ids[row] for row in rows]}, return_tensors="pt")
+                for row, hidden in zip(rows, self._model(**batch.to(self._model.device))[0].cpu(), strict=True):
+                    self._tokens[new[row]] = hidden[: len(ids[row])]
+                advance(len(rows))
+
+    def _graph_f1(self, found: Sequence[Triple], gold: Sequence[Triple]) -> float:
+        if not found or not gold:
+            return 0.0
+        ours, theirs = (
+            [torch.nn.functional.normalize(self._tokens[_text(triple)].float()) for triple in graph]
+            for graph in (found, gold)
+        )
+        scores = torch.tensor([[_pair_f1(first @ second.T) for second in theirs] for first in ours]).numpy()
+        return float(2 * scores[linear_sum_assignment(scores, maximize=True)].sum() / (len(found) + len(gold)))
+
+
+def _pair_f1(cosines: torch.Tensor) -> float:
+    """The start and end tokens can be matched, but don't count themselves."""
+    values = cosines.numpy()
+    precision, recall = values[1:-1].max(axis=1).mean(), values[:, 1:-1].max(axis=0).mean()
+    return float(2 * precision * recall / (precision + recall))

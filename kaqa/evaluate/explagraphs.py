@@ -1,0 +1,49 @@
+"""Selected graphs against ExplaGraphs' gold graphs, with the columns of Table 1 in Plenz et al. (2023)."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kaqa.evaluate.edit_distance import edit_distance, size
+from kaqa.evaluate.overlap import Graph, precision_recall_f1
+from kaqa.records import Subgraph, Triple
+
+if TYPE_CHECKING:
+    from kaqa.evaluate.bertscore import GraphBertScore
+
+_LARGEST_GOLD_GRAPH = 17  # 9 concepts and 8 triplets
+
+
+def evaluate(
+    subgraphs: Sequence[Subgraph],
+    gold: Sequence[list[Triple]],
+    ged: bool = True,
+    bertscore: "GraphBertScore | None" = None,
+) -> dict[str, float]:
+    """Means over the graphs. `ged_bounds` counts the graphs whose distance is only an upper bound."""
+    pairs = [
+        (Graph.from_subgraph(found), Graph.from_triples(wanted)) for found, wanted in zip(subgraphs, gold, strict=True)
+    ]
+    scores: dict[str, float] = {
+        "graphs": len(pairs),
+        "nodes": _mean([len(found.concepts) for found, _ in pairs]),
+        "edges": _mean([len(found.triples) for found, _ in pairs]),
+    }
+    for name, part in (("concept", 0), ("triplet", 1)):
+        values = 100 * np.array([precision_recall_f1(found[part], wanted[part]) for found, wanted in pairs])
+        scores |= {f"{name}_{measure}": _mean(values[:, column]) for column, measure in enumerate(("p", "r", "f1"))}
+    if ged:
+        distances = [edit_distance(*pair) for pair in pairs]
+        shares = [
+            each.edits / (size(wanted) + _LARGEST_GOLD_GRAPH)
+            for each, (_, wanted) in zip(distances, pairs, strict=True)
+        ]
+        scores |= {"ged": _mean(shares, 4), "ged_bounds": sum(not each.exact for each in distances)}
+    if bertscore:
+        scores["g_bertscore"] = _mean(100 * np.array(bertscore.f1([each.triples for each in subgraphs], gold)))
+    return scores
+
+
+def _mean(values: Sequence[float] | np.ndarray, digits: int = 2) -> float:
+    return round(float(np.mean(values)), digits)
