@@ -4,16 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kaqa.augmenter import Augmenter as Augmenter
     from kaqa.errors import KaqaError as KaqaError
     from kaqa.export.files import export_graphs as export_graphs
     from kaqa.formats.arguments import read_arguments as read_arguments
     from kaqa.formats.questions import read_questions as read_questions
     from kaqa.kg.build import build_graph as build_graph
     from kaqa.kg.bundled import open_graph as open_graph
-    from kaqa.pipeline import Augmenter as Augmenter
     from kaqa.pipeline import Pipeline as Pipeline
     from kaqa.records import Context as Context
     from kaqa.records import Question as Question
+    from kaqa.search.base import Query as Query
+    from kaqa.search.corpus import index_corpus as index_corpus
+    from kaqa.search.corpus import open_corpus as open_corpus
     from kaqa.select.cckg import CCKG as CCKG
     from kaqa.select.links import Links as Links
     from kaqa.select.paths import KHopPaths as KHopPaths
@@ -21,17 +24,20 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `import kaqa` and `kaqa --help` don't wait for torch.
 _HOMES = {
-    "Augmenter": "pipeline",
+    "Augmenter": "augmenter",
     "CCKG": "select.cckg",
     "Context": "records",
     "KHopPaths": "select.paths",
     "KaqaError": "errors",
     "Links": "select.links",
     "Pipeline": "pipeline",
+    "Query": "search.base",
     "Question": "records",
     "Tree": "select.tree",
     "build_graph": "kg.build",
     "export_graphs": "export.files",
+    "index_corpus": "search.corpus",
+    "open_corpus": "search.corpus",
     "open_graph": "kg.bundled",
     "read_arguments": "formats.arguments",
     "read_questions": "formats.questions",

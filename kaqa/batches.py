@@ -1,6 +1,16 @@
-"""Grouping texts into model passes."""
+"""Grouping work into batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+def in_chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while chunk := list(islice(rest, size)):
+        yield chunk
 
 
 def by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from kaqa import limits
 from kaqa.errors import KaqaError
 from kaqa.formats.text import read_yaml
+from kaqa.search.address import Address, is_url
 
 
 def _expanded(path: Path) -> Path:
@@ -21,7 +22,18 @@ def _expanded(path: Path) -> Path:
     return Path(expanded)
 
 
+def _corpus_location(location: object) -> str:
+    if is_url(location):
+        return "/".join(Address.parse(str(location)))  # refuses credentials before anything can store them
+    return str(_expanded(Path(str(location))).resolve())
+
+
 Location = Annotated[Path, AfterValidator(_expanded)]  # may hold ~ and ${VARIABLE}
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """Without those left at None, which stands for the default."""
+    return {key: value for key, value in values.items() if value is not None}
 
 
 class Settings(BaseModel):
@@ -39,6 +51,13 @@ class Settings(BaseModel):
             raise KaqaError(f"setting '{key}': {problem['msg'].removeprefix('Value error, ')}") from None
 
 
+class Paraphrase(Settings):
+    model: str = "google/flan-t5-small"
+    prompt: str = Field("Generate a sentence that describes this data: {}", pattern=r"\{\}")
+    beams: int = Field(4, ge=1, le=2 * limits.PARAPHRASES)
+    count: int = Field(1, ge=1, le=limits.PARAPHRASES)
+
+
 class Knowledge(Settings):
     """Which facts each choice gets."""
 
@@ -46,7 +65,9 @@ class Knowledge(Settings):
     selector: str | None = None
     options: dict[str, int | float | str] = {}  # the selector's own, such as m or hops
     facts: int = Field(3, ge=1, le=limits.SUBGRAPH_SIZE)
-    describe: tuple[Literal["template"], ...] = Field(("template",), min_length=1)
+    describe: tuple[Literal["template", "paraphrase", "retrieval"], ...] | None = Field(None, min_length=1)
+    corpus: Annotated[str, BeforeValidator(_corpus_location)] | None = None
+    paraphrase: Paraphrase = Paraphrase()
 
 
 class Data(Settings):

@@ -1,4 +1,4 @@
-"""The error that users can mend themselves."""
+"""The errors that users can mend themselves."""
 
 import importlib
 from types import ModuleType
@@ -6,6 +6,10 @@ from types import ModuleType
 
 class KaqaError(Exception):
     """A mistake in input, settings or environment. The message is one line: the cause, then the mend."""
+
+
+class Unavailable(KaqaError):
+    """A service that kaqa relies on is down or overloaded. The same call may work later."""
 
 
 def require(module: str, extra: str) -> ModuleType:

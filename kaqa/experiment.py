@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from kaqa import hub, storage
+from kaqa.augmenter import settled
 from kaqa.config import Experiment
 from kaqa.errors import KaqaError
 from kaqa.formats.questions import read_questions
 from kaqa.kg.bundled import open_graph
-from kaqa.pipeline import cached_evidence, settled
+from kaqa.knowledge_cache import cached_evidence
 from kaqa.records import Answer, labels_of
 
 

@@ -38,6 +38,13 @@ def _snapshot(name: str) -> Path:
         ) from error
 
 
+def revision(name: str) -> str:
+    """Changes when the model's weights do: a Hub snapshot's path holds its commit, and other files have a date."""
+    folder = model_folder(name)
+    dates = [path.stat().st_mtime_ns for path in sorted(folder.rglob("*.safetensors"))] if Path(name).is_dir() else []
+    return f"{folder.resolve()} {dates}"
+
+
 def lasting_name(name: str) -> str:
     """A model's name as it can be stored: a folder must still be found from another working directory."""
     return str(Path(name).resolve()) if Path(name).is_dir() else name

@@ -1,16 +1,16 @@
 """Progress on stderr: a bar in a terminal, an occasional line in a log."""
 
 import sys
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-Item = TypeVar("Item")
+from kaqa.batches import Item, in_chunks
 
 _SECONDS_BETWEEN_LINES = 10
 _console = Console(stderr=True)
@@ -23,6 +23,9 @@ def say(message: str) -> None:
 @contextmanager
 def progress(title: str, total: int | None, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yield a function to call with the number of newly finished items."""
+    if threading.current_thread() is not threading.main_thread():  # a server's worker has nobody watching
+        yield lambda count: None
+        return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     bar = Progress(*columns, console=_console, transient=True, redirect_stdout=False, disable=not _console.is_terminal)
     task = bar.add_task(title, total=total, completed=done)
@@ -45,9 +48,8 @@ def progress(title: str, total: int | None, done: int = 0) -> Iterator[Callable[
         yield advance
 
 
-def in_batches(items: Sequence[Item], size: int, title: str) -> Iterator[Sequence[Item]]:
-    with progress(title, len(items)) as advance:
-        for start in range(0, len(items), size):
-            batch = items[start : start + size]
+def in_batches(items: Iterable[Item], size: int, title: str) -> Iterator[list[Item]]:
+    with progress(title, len(items) if isinstance(items, Sized) else None) as advance:
+        for batch in in_chunks(items, size):
             yield batch
             advance(len(batch))

@@ -2,13 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from kaqa import limits
 from kaqa.errors import KaqaError
 
 Role = Literal["premise", "conclusion", "both", "intermediate"]
 Triple = tuple[str, str, str]
+
+
+class Passage(NamedTuple):
+    """An article, a paragraph or a sentence, with the title of where it stands."""
+
+    text: str
+    title: str
 
 
 @dataclass(frozen=True)
@@ -89,13 +96,14 @@ class Fact:
     text: str
     source: str
     triplets: Chain
+    origin: str | None = None  # the article's title, or the paraphrasing model
 
     def to_row(self) -> dict[str, Any]:
-        return {"text": self.text, "source": self.source, "triplets": [each.to_row() for each in self.triplets]}
+        return vars(self) | {"triplets": [triplet.to_row() for triplet in self.triplets]}
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> "Fact":
-        return cls(row["text"], row["source"], tuple(Triplet(**triplet) for triplet in row["triplets"]))
+        return cls(**{**row, "triplets": tuple(Triplet(**triplet) for triplet in row["triplets"])})
 
 
 Evidence = list[list[Fact]]  # for each choice, its facts, most relevant first

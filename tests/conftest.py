@@ -1,5 +1,7 @@
 import json
 import os
+import shutil
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from hypothesis import settings
 import kaqa
 from kaqa.cli import main
 from kaqa.kg import bundled
+from retrieval.local import opensearch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -86,8 +89,6 @@ def cli(capsys, graph):
 
 @pytest.fixture(scope="session")
 def browser():
-    import shutil
-
     from playwright.sync_api import sync_playwright
 
     chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -96,6 +97,28 @@ def browser():
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture(scope="session")
+def search_server():
+    """A real OpenSearch."""
+    with tempfile.TemporaryDirectory() as state:
+        server = opensearch(Path(state))
+        try:
+            server.start()
+        except RuntimeError as error:
+            if "No OpenSearch" not in str(error):
+                raise
+            missing("OpenSearch (retrieval/local-server.sh install)")
+        yield server
+        server.kill()
+
+
+@pytest.fixture(scope="session")
+def small_corpus(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus") / "small"
+    kaqa.index_corpus([DATA / "articles.jsonl"], kaqa.open_corpus(folder))
+    return folder
 
 
 def missing(what):

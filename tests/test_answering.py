@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from kaqa import Augmenter, Pipeline, Question, read_questions
 from kaqa.evaluate.accuracy import paired_comparison
-from kaqa.reader.evidence import Weights, cross_validate, fit_weights, link_strengths
+from kaqa.reader.evidence import LINK_FLOOR, Weights, cross_validate, fit_weights, link_strengths
 
 QUESTIONS = DATA / "questions.jsonl"
 ASK = ("ask", "Where would you keep milk?", "-c", "desk", "-c", "fridge", "-c", "zzyzx", "--reader", SMALL_FLAN)
@@ -27,8 +27,16 @@ def test_ask_shows_the_answer_each_probability_and_the_facts(cli):
 
 def test_answer_keeps_the_order_and_no_knowledge_is_the_readers_own_judgement(cli, tmp_path):
     assert cli("answer", QUESTIONS, "-o", tmp_path / "new/out.jsonl", "--reader", SMALL_FLAN).status == 0
-    rows, alone = rows_of(tmp_path / "new/out.jsonl"), cli("answer", QUESTIONS, "--reader", SMALL_FLAN, "--no-knowledge").rows()
-    assert [(row["id"], row["answer"]) for row in rows] == [("milk", "fridge"), ("bread", "flour"), ("mice", "cheese"), ("cow", "farm")]
+    rows, alone = (
+        rows_of(tmp_path / "new/out.jsonl"),
+        cli("answer", QUESTIONS, "--reader", SMALL_FLAN, "--no-knowledge").rows(),
+    )
+    assert [(row["id"], row["answer"]) for row in rows] == [
+        ("milk", "fridge"),
+        ("bread", "flour"),
+        ("mice", "cheese"),
+        ("cow", "farm"),
+    ]
     assert [row["scores"] for row in alone] == [row["scores_without_knowledge"] for row in rows]
     assert not any(facts for row in alone for facts in row["evidence"])
 
@@ -54,7 +62,7 @@ def test_only_a_link_from_the_whole_choice_to_the_question_counts(graph):
     question = Question("Where do I put the milk?", ("the fridge", "desk", "fridge magnet", "milk"))
     [evidence] = Augmenter.load().evidence([question])
     assert all(evidence)
-    assert link_strengths(question, evidence).tolist() == [evidence[0][0].triplets[0].similarity, 0, 0, 0]
+    assert link_strengths(question, evidence).tolist() == [evidence[0][0].triplets[0].similarity - LINK_FLOOR, 0, 0, 0]
 
 
 def test_fitting_recovers_the_weights_that_made_the_labels():

@@ -48,7 +48,9 @@ def test_a_failed_write_keeps_the_old_file(write, tmp_path):
 
 
 def imported_by(*arguments):
-    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "kaqa", *arguments], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "kaqa", *arguments], capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr[-1000:]
     return {line.rsplit("|", 1)[-1].strip() for line in done.stderr.splitlines()}
 
@@ -67,7 +69,9 @@ def test_the_wheel_answers_outside_the_checkout(graph, tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     [wheel] = tmp_path.glob("*.whl")
     site = tmp_path / "site"
-    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "-t", site, wheel], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "-t", site, wheel], check=True
+    )
     tracked = {path.relative_to(ROOT) for path in (ROOT / "kaqa").rglob("*.*") if "__pycache__" not in path.parts}
     assert [path for path in tracked if not (site / path).exists()] == []
     script = "import kaqa.cli; print(kaqa.__file__); kaqa.cli.main()"

@@ -8,7 +8,15 @@ from kaqa import KaqaError, hub
 from kaqa.encoder import DEFAULT_ENCODER, SentenceTransformerEncoder, load_encoder
 from kaqa.packed_bert import PackedBert
 
-TEXTS = ["milk", "Milk is in the fridge.", "", "Ünïcode 猫 [SEP] text", "tea", "word " * 400, *(f"{n} cats" for n in range(600))]
+TEXTS = [
+    "milk",
+    "Milk is in the fridge.",
+    "",
+    "Ünïcode 猫 [SEP] text",
+    "tea",
+    "word " * 400,
+    *(f"{n} cats" for n in range(600)),
+]
 
 
 def cosines(first, second):

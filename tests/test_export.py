@@ -18,7 +18,11 @@ from kaqa.records import Concept, Subgraph, Triplet
 
 NAMES = ["</script>", 'a"b', "a; b)", "=1+1", "back\\N&lt;", "<img src=x>é"]
 ROLES = ["premise", "intermediate", "intermediate", "both", "intermediate", "conclusion"]
-TRIPLES = [(NAMES[0], "IsA", NAMES[1]), (NAMES[2], "<b>r</b>", NAMES[1]), *((NAMES[n], "IsA", NAMES[n + 1]) for n in (2, 3, 4))]
+TRIPLES = [
+    (NAMES[0], "IsA", NAMES[1]),
+    (NAMES[2], "<b>r</b>", NAMES[1]),
+    *((NAMES[n], "IsA", NAMES[n + 1]) for n in (2, 3, 4)),
+]
 HOSTILE = Subgraph(
     Context("</script><script>window.ran=1</script>", "@SUM(1) $rows <!--", "x"),
     tuple(map(Concept, NAMES, ROLES)),

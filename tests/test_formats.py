@@ -95,7 +95,10 @@ def test_a_broken_or_ambiguous_file_is_refused_with_its_cause(write, name, conte
 
 
 def test_a_list_of_ids_picks_questions(write):
-    assert [each.id for each in read_questions(DATA / "questions.jsonl", ids=write("ids", "cow\r\n\r\nmilk"))] == ["milk", "cow"]
+    assert [each.id for each in read_questions(DATA / "questions.jsonl", ids=write("ids", "cow\r\n\r\nmilk"))] == [
+        "milk",
+        "cow",
+    ]
     with pytest.raises(KaqaError, match="such as goat"):
         read_questions(DATA / "questions.jsonl", ids=write("ids", "goat"))
 

@@ -28,7 +28,13 @@ def collected(triples, **options):
 
 
 def test_duplicates_loops_and_other_spellings_are_merged():
-    triples = [("Ice cream", "IsA", "food"), ("ice_cream", "is a", "Food"), ("food", "IsA", "FOOD"), ("a", "<", "b"), ("a", ">", "b")]
+    triples = [
+        ("Ice cream", "IsA", "food"),
+        ("ice_cream", "is a", "Food"),
+        ("food", "IsA", "FOOD"),
+        ("a", "<", "b"),
+        ("a", ">", "b"),
+    ]
     assert collected(triples) == [("a", "<", "b"), ("a", ">", "b"), ("Ice cream", "IsA", "food")]
 
 
@@ -75,7 +81,14 @@ def test_names_are_not_read_as_templates():
     [("t.yaml", "is_a: '{tail} includes {head}'"), ("t.csv", "Relation;Template\nIsA;{tail} includes {head}")],
 )
 def test_building_with_own_templates_and_a_blocklist(cli, write, tmp_path, name, templates):
-    options = ["--templates", write(name, templates), "--blocklist", write("b.txt", "Cancer\r\nmilk\n"), "--relations", "IsA"]
+    options = [
+        "--templates",
+        write(name, templates),
+        "--blocklist",
+        write("b.txt", "Cancer\r\nmilk\n"),
+        "--relations",
+        "IsA",
+    ]
     assert cli("kg", "build", FACTS, "-o", tmp_path / "g", *options).status == 0
     info = json.loads(cli("kg", "info", tmp_path / "g", "--json").out)
     assert info["relations"] == {"IsA": {"triplets": 2, "template": "{tail} includes {head}"}}

@@ -1,7 +1,6 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 
@@ -11,10 +10,11 @@ from conftest import DATA, ROOT, rows_of
 from kaqa import Augmenter, KaqaError, Pipeline, Question, build_graph, read_questions
 from kaqa.config import Knowledge, read_experiment
 from kaqa.encoder import DEFAULT_ENCODER
-from kaqa.pipeline import cached_evidence
+from kaqa.knowledge_cache import cached_evidence
 from kaqa.reader.batching import encode
 from kaqa.reader.trained import TrainedReader
 from kaqa.records import Fact
+from retrieval.local import free_port
 
 QUESTIONS = DATA / "questions.jsonl"
 MINI, CONTROL = ROOT / "configs/csqa-mini.yaml", ROOT / "configs/csqa-mini-no-knowledge.yaml"
@@ -32,7 +32,9 @@ def launch(*arguments, options=(), environment=None):
 def trained(graph, tmp_path_factory):
     folder = tmp_path_factory.mktemp("training")
     own_graph = shutil.copytree(graph.folder, folder / "graph")
-    metrics = launch(MINI, *ON_FIXTURES, f"output_dir={folder / 'reader'}", f"knowledge.kg={own_graph}", "knowledge.facts=1")
+    metrics = launch(
+        MINI, *ON_FIXTURES, f"output_dir={folder / 'reader'}", f"knowledge.kg={own_graph}", "knowledge.facts=1"
+    )
     assert (metrics["dev_accuracy"], metrics["dev_questions"]) == (100, 4)
     return folder / "reader"
 
@@ -63,14 +65,13 @@ def test_a_reader_notices_that_its_graph_has_changed(trained, write, tmp_path):
 
 
 def test_two_processes_train_the_control_and_answer_each_question_once(cli, tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    options = ["--config_file", ROOT / "train/two-processes.yaml", "--main_process_port", str(port)]
+    options = ["--config_file", ROOT / "train/two-processes.yaml", "--main_process_port", str(free_port())]
     launch(CONTROL, *ON_FIXTURES, f"output_dir={tmp_path / 'r'}", options=options, environment={"KAQA_DEVICE": "cpu"})
     saved = rows_of(tmp_path / "r/dev_answers.jsonl")
     assert [row["answer"] for row in saved] == ["fridge", "flour", "cheese", "farm"]
-    assert not any(facts for row in cli("answer", QUESTIONS, "--reader", tmp_path / "r").rows() for facts in row["evidence"])
+    assert not any(
+        facts for row in cli("answer", QUESTIONS, "--reader", tmp_path / "r").rows() for facts in row["evidence"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -114,7 +115,10 @@ def test_truncation_drops_whole_facts_and_never_the_question():
         [encoded] = encode(tokenizer, [question], [[facts, []]], knowledge_tokens, most_tokens)
         return tokenizer.batch_decode(encoded.sequences)
 
-    assert texts(64, 512) == ["[CLS] one two. three four. [SEP] why so? [SEP] yes [SEP]", "[CLS] [SEP] why so? [SEP] no thanks [SEP]"]
+    assert texts(64, 512) == [
+        "[CLS] one two. three four. [SEP] why so? [SEP] yes [SEP]",
+        "[CLS] [SEP] why so? [SEP] no thanks [SEP]",
+    ]
     assert texts(5, 512)[0] == texts(64, 14)[0] == "[CLS] one two. [SEP] why so? [SEP] yes [SEP]"
     with pytest.raises(KaqaError, match="too long"):
         texts(64, 8)

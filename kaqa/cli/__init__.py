@@ -1,23 +1,38 @@
 """The `kaqa` command. Heavy imports wait inside the commands, so that help and mistakes are answered at once."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 import typer
 
-from kaqa.cli import graphs, kg, questions, readers
+from kaqa.cli import corpus, evaluate, graphs, kg, questions, readers, serve
 from kaqa.errors import KaqaError
 
 app = typer.Typer(
     help="Answer questions and explain arguments with facts from a knowledge graph.", rich_markup_mode=None
 )
-for command in (questions.ask, questions.answer, questions.augment, graphs.graph, readers.train, readers.fit):
+for command in (
+    questions.ask,
+    questions.answer,
+    questions.augment,
+    graphs.graph,
+    readers.train,
+    readers.fit,
+    serve.serve,
+):
     app.command()(command)
 app.add_typer(kg.app, name="kg")
+app.add_typer(corpus.app, name="corpus")
+app.add_typer(evaluate.app, name="eval")
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    # Collecting garbage among torch's many objects would take a third of a short command, most of it on the way out.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         sys.exit(typer.main.get_command(app).main(arguments or ["--help"], "kaqa", standalone_mode=False) or 0)

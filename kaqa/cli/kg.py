@@ -54,7 +54,7 @@ def info(
     as_json: options.AsJson = False,
 ) -> None:
     """Show a graph's size, encoder, relations and templates."""
-    from kaqa.export.terminal import printable
+    from kaqa.export.printable import printable
     from kaqa.kg.bundled import open_graph
 
     facts = open_graph(folder).info()

@@ -18,6 +18,8 @@ def ask(
     kg: options.Graph = None,
     selector: options.SelectorName = None,
     facts: options.Facts = None,
+    describe: options.Describe = None,
+    corpus: options.Corpus = None,
     no_knowledge: options.NoKnowledge = False,
     weights: options.Weights = None,
     as_json: options.AsJson = False,
@@ -30,7 +32,8 @@ def ask(
     from kaqa.export.terminal import show_answer
     from kaqa.pipeline import Pipeline
 
-    pipeline = Pipeline.load(reader, not no_knowledge, weights, kg=kg, selector=selector, facts=facts)
+    settings = options.knowledge(describe, kg=kg, selector=selector, facts=facts, corpus=corpus)
+    pipeline = Pipeline.load(reader, not no_knowledge, weights, **settings)
     [result] = pipeline.answer([asked])
     if as_json:
         storage.write_jsonl([result.to_row()], sys.stdout)
@@ -45,6 +48,8 @@ def answer(
     kg: options.Graph = None,
     selector: options.SelectorName = None,
     facts: options.Facts = None,
+    describe: options.Describe = None,
+    corpus: options.Corpus = None,
     no_knowledge: options.NoKnowledge = False,
     weights: options.Weights = None,
     ids: options.Ids = None,
@@ -59,7 +64,8 @@ def answer(
     storage.check_output(output, file, ids, weights)
     from kaqa.pipeline import Pipeline
 
-    pipeline = Pipeline.load(reader, not no_knowledge, weights, kg=kg, selector=selector, facts=facts)
+    settings = options.knowledge(describe, kg=kg, selector=selector, facts=facts, corpus=corpus)
+    pipeline = Pipeline.load(reader, not no_knowledge, weights, **settings)
     with storage.whole_file(output) as stream:
         storage.write_jsonl((each.to_row() for each in pipeline.answer(questions)), stream)
 
@@ -70,7 +76,14 @@ def augment(
     kg: options.Graph = None,
     selector: options.SelectorName = None,
     facts: options.Facts = None,
-    describe: Annotated[str | None, Option(help="How to word the facts: template.")] = None,
+    m: options.TopTriplets = None,
+    prune: options.Prune = None,
+    hops: options.Hops = None,
+    describe: options.Describe = None,
+    corpus: options.Corpus = None,
+    paraphraser: Annotated[str | None, Option(help="A sequence-to-sequence model or folder.")] = None,
+    paraphrase_prompt: Annotated[str | None, Option(help="Its input, with {} for the fact.")] = None,
+    paraphrases: Annotated[int | None, Option(help="The most paraphrases of a fact. Default: 1.")] = None,
 ) -> None:
     """Add each choice's knowledge to a file of questions, as JSON Lines.
 
@@ -80,8 +93,13 @@ def augment(
 
     questions = read_questions(file)
     storage.check_output(output, file)
-    from kaqa.pipeline import Augmenter
+    from kaqa.augmenter import Augmenter
+    from kaqa.config import given
 
-    augmenter = Augmenter.load(kg=kg, selector=selector, facts=facts, describe=options.comma_list(describe))
+    augmenter = Augmenter.load(
+        **options.knowledge(describe, kg=kg, selector=selector, facts=facts, corpus=corpus),
+        options=given(m=m, prune=prune, hops=hops),
+        paraphrase=given(model=paraphraser, prompt=paraphrase_prompt, count=paraphrases),
+    )
     with storage.whole_file(output) as stream:
         storage.write_jsonl(augmenter.augment(questions), stream)

@@ -45,8 +45,8 @@ def fit(
 
     questions = read_questions(file, labelled=True, ids=ids)
     storage.check_output(output, file, ids)
+    from kaqa.augmenter import Augmenter
     from kaqa.evaluate.fitting import fit_and_validate
-    from kaqa.pipeline import Augmenter
 
     weights, report = fit_and_validate(questions, Augmenter.load(kg=kg, selector=selector, facts=facts), reader)
     weights.save(output, report)

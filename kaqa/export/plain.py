@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from kaqa import storage
 from kaqa.export.layout import COLOURS
-from kaqa.export.terminal import printable
+from kaqa.export.printable import printable
 from kaqa.formats.explagraphs import write_graph
 from kaqa.records import Subgraph
 

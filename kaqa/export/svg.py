@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from kaqa.export.layout import COLOURS, label_lines, positions
-from kaqa.export.terminal import printable
+from kaqa.export.printable import printable
 from kaqa.records import Subgraph, Triplet
 
 _LINE_HEIGHT = 17

@@ -1,18 +1,11 @@
 """Answers and subgraphs in words."""
 
-import re
 from collections.abc import Iterable
 from typing import TextIO
 
 from kaqa.export.chain import chain
-from kaqa.records import Answer, Subgraph, Triplet
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
-
-
-def printable(text: str) -> str:
-    """Without control characters, which terminals obey and XML forbids."""
-    return _CONTROL.sub(" ", text)
+from kaqa.export.printable import printable
+from kaqa.records import Answer, Fact, Subgraph, Triplet
 
 
 def show_answer(answer: Answer, stream: TextIO, with_facts: bool = True) -> None:
@@ -21,7 +14,7 @@ def show_answer(answer: Answer, stream: TextIO, with_facts: bool = True) -> None
     for choice in sorted(range(len(answer.scores)), key=lambda choice: -answer.scores[choice]):
         change = f"  ({alone[choice]:.1%} without the graph)" if alone else ""
         lines.append(f"{answer.scores[choice]:6.1%}  {answer.question.choices[choice]}{change}")
-        facts = [fact.text for fact in answer.evidence[choice]] or (["(no facts found)"] if with_facts else [])
+        facts = [_credited(fact) for fact in answer.evidence[choice]] or (["(no facts found)"] if with_facts else [])
         lines += [f"          {fact}" for fact in facts]
     _write(lines, stream)
 
@@ -51,6 +44,10 @@ def show_subgraphs(subgraphs: Iterable[Subgraph], stream: TextIO) -> None:
                 *(f"  {', '.join(part)}" for part in parts.values()),
             ]
         _write(lines, stream)
+
+
+def _credited(fact: Fact) -> str:
+    return f"{fact.text} [{fact.origin}]" if fact.source == "retrieval" else fact.text
 
 
 def _listed(triplets: Iterable[Triplet]) -> list[str]:

@@ -23,7 +23,7 @@ def read_arguments(path: Path, format: str | None = None) -> list[Context]:
         for number, row in enumerate(read_rows(path, [_PREMISE, (*_CONCLUSION, "text")])):
             with located(path, row.line):
                 premise = row.required(_PREMISE)
-                if row.get(_CONCLUSION) is None and row.get(["text"]) is None:
+                if not row.has((*_CONCLUSION, "text")):
                     raise KaqaError("'conclusion' is missing; add it, or call a lone text 'text'")
                 contexts.append(Context(premise, row.text(_CONCLUSION), row.text(["id"]) or str(number)))
     if not contexts:

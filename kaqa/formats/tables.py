@@ -16,6 +16,8 @@ from kaqa.formats.text import check_file, extension, first_line, open_text, read
 Names = Sequence[str]  # the names that one column may go by, the usual one first
 
 _HEADER_WITHIN = 50
+_DECODER = json.JSONDecoder()
+_VALUE_START = re.compile(r"[^\s,\[\]\ufeff]")
 _JSON = (".json", ".jsonl", ".ndjson")
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -42,6 +44,9 @@ class Row:
     def get(self, names: Names) -> Any:
         by_key = {column_key(name): value for name, value in self.data.items()}
         return next((by_key[name] for name in names if name in by_key), None)
+
+    def has(self, names: Names) -> bool:
+        return any(column_key(name) in names for name in self.data)
 
     def text(self, names: Names) -> str:
         return as_text(self.get(names))
@@ -120,17 +125,24 @@ def _json(path: Path) -> Iterator[Row]:
 
 
 def _json_values(path: Path) -> Iterator[tuple[int, Any]]:
-    """Values one after another, on one line or many each, with or without a list around them."""
+    if re.fullmatch(r"\{.*\}", first_line(path)):  # JSON Lines, which may be larger than memory
+        for line, text in enumerate(read_lines(path), 1):
+            yield from _values_in(text, path, line)
+        return
     with open_text(path) as stream:
         text = stream.read()
-    decoder, gap = json.JSONDecoder(), re.compile(r"[\s,\[\]]*")
     if text.lstrip().startswith("[") and not text.rstrip().endswith("]"):
         raise KaqaError(f"{path} opens a JSON list that never closes; is the file cut off?")
-    line, start, end = 1, 0, 0
-    while (following := gap.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-        line, start = line + text.count("\n", start, following), following
+    yield from _values_in(text, path, 1)
+
+
+def _values_in(text: str, path: Path, line: int) -> Iterator[tuple[int, Any]]:
+    """Values one after another, on one line or many each, with or without a list around them."""
+    start = end = 0
+    while following := _VALUE_START.search(text, end):
+        line, start = line + text.count("\n", start, following.start()), following.start()
         try:
-            value, end = decoder.raw_decode(text, start)
+            value, end = _DECODER.raw_decode(text, start)
             if "\\ud" in text[start:end].lower():
                 json.dumps(value, ensure_ascii=False).encode()  # half a surrogate pair would crash the tokenizer
         except (ValueError, RecursionError) as error:
@@ -143,7 +155,10 @@ def _spreadsheet(path: Path, needed: Sequence[Names]) -> Iterator[Row]:
     calamine = require("python_calamine", "tables")
     try:
         book = calamine.CalamineWorkbook.from_path(path)
-        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     except calamine.CalamineError as error:
         raise KaqaError(f"{path} is not a readable spreadsheet ({error}); save it again") from None
     headers = {

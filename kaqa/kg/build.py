@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from kaqa.kg.graph import FORMAT_VERSION, MANIFEST, KnowledgeGraph, read_manifes
 from kaqa.kg.mentions import MentionIndex
 from kaqa.kg.templates import STYLES, read_templates, template_for
 from kaqa.kg.triplets import Triplets, collect
-from kaqa.progress import progress
+from kaqa.progress import in_batches
 from kaqa.records import Triple
 
 
@@ -83,10 +83,7 @@ def _check_holds_nothing_else(folder: Path) -> None:
 
 def _read(paths: Sequence[Path], format: str | None) -> Iterator[Triple]:
     triples = chain.from_iterable([read_triples(path, format) for path in paths])
-    with progress("Reading triplets", None) as advance:
-        while batch := list(islice(triples, 10_000)):
-            yield from batch
-            advance(len(batch))
+    return chain.from_iterable(in_batches(triples, 10_000, "Reading triplets"))
 
 
 def _write(folder: Path, triplets: Triplets, manifest: dict[str, Any]) -> None:

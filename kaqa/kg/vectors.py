@@ -52,7 +52,7 @@ class Vectors(NamedTuple):
 
 
 @njit(cache=True, nogil=True, inline="always")
-def cosine(codes: np.ndarray, scales: np.ndarray, row: int, query: np.ndarray, query_scale: float) -> float:
+def cosine(codes: np.ndarray, scales: np.ndarray, row: int, query: np.ndarray, query_scale: np.float32) -> float:
     total = np.int32(0)
     for column in range(len(query)):
         total = np.int32(total + np.int32(codes[row, column]) * np.int32(query[column]))
@@ -61,7 +61,7 @@ def cosine(codes: np.ndarray, scales: np.ndarray, row: int, query: np.ndarray, q
 
 @njit(cache=True, nogil=True)
 def _cosines(
-    codes: np.ndarray, scales: np.ndarray, rows: np.ndarray, query: np.ndarray, query_scale: float
+    codes: np.ndarray, scales: np.ndarray, rows: np.ndarray, query: np.ndarray, query_scale: np.float32
 ) -> np.ndarray:
     cosines = np.empty(len(rows))
     for place, row in enumerate(rows):

@@ -20,6 +20,8 @@ from kaqa.records import Evidence, Question
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.json")
 
 _FORMAT_VERSION = 1
+# Weaker links went to right and wrong choices alike in the training sets of CommonsenseQA and SocialIQa.
+LINK_FLOOR = 0.3
 _PENALTY = 0.3  # keeps weights finite on a small or separable set
 _FOLDS = 10
 _REPEATS = 5
@@ -42,7 +44,7 @@ class Weights(NamedTuple):
 
 
 def link_strengths(question: Question, evidence: Evidence) -> np.ndarray:
-    """Per choice, the best similarity of a triplet between the whole choice and words of the question."""
+    """Per choice, how far the best triplet between the whole choice and words of the question is above the floor."""
     asked = content_stems(question.text)
     strengths = np.zeros(len(question.choices))
     for place, (choice, facts) in enumerate(zip(question.choices, evidence, strict=True)):
@@ -52,7 +54,7 @@ def link_strengths(question: Question, evidence: Evidence) -> np.ndarray:
             if any(
                 own and near == own and far - own and far - own <= asked for near, far in ((head, tail), (tail, head))
             ):
-                strengths[place] = max(strengths[place], triplet.similarity)
+                strengths[place] = max(strengths[place], triplet.similarity - LINK_FLOOR)
     return strengths
 
 
@@ -84,8 +86,8 @@ def cross_validate(questions: Sequence[np.ndarray], labels: Sequence[int]) -> np
     for seed in range(_REPEATS):
         folds = np.random.default_rng(seed).permutation(len(questions)) % _FOLDS
         for fold in range(_FOLDS):
-            others = np.flatnonzero(folds != fold)
+            others = np.flatnonzero(folds != fold).tolist()
             weights = fit_weights([questions[row] for row in others], [labels[row] for row in others])
-            for row in np.flatnonzero(folds == fold):
+            for row in np.flatnonzero(folds == fold).tolist():
                 right[row] += (questions[row] @ weights).argmax() == labels[row]
     return right / _REPEATS

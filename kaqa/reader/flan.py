@@ -5,12 +5,12 @@ from string import ascii_uppercase
 
 import numpy as np
 import torch
-from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
 
-from kaqa import hardware, hub
+from kaqa import hardware
 from kaqa.batches import by_length
 from kaqa.errors import KaqaError
 from kaqa.records import Question
+from kaqa.seq2seq import load_seq2seq
 
 _MOST_TOKENS = 4096
 
@@ -24,14 +24,9 @@ class FlanJudge:
     """Lists the choices under letters and reads the letters' logits: one pass a question, however many choices."""
 
     def __init__(self, name: str) -> None:
-        hub.quiet_transformers()
-        folder = hub.model_folder(name)
-        if not AutoConfig.from_pretrained(folder).is_encoder_decoder:
+        if (loaded := load_seq2seq(name)) is None:
             raise KaqaError(f"'{name}' is neither a trained kaqa reader nor a model like Flan-T5; train it first")
-        device = hardware.best_device()
-        self._tokenizer = AutoTokenizer.from_pretrained(folder)
-        model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=hardware.best_dtype(device), use_safetensors=True)
-        self._model = model.to(device).eval()
+        self._tokenizer, self._model = loaded
         letters = self._tokenizer(list(ascii_uppercase), add_special_tokens=False)["input_ids"]
         self._letters = [ids[-1] for ids in letters]
 

@@ -71,7 +71,7 @@ class TrainedReader:
         self.model.eval()
         device = self.model.head.weight.device
         encoded = self.encode(questions, evidence)
-        scores = {}
+        scores: dict[int, list[float]] = {}
         with torch.autocast(device.type, torch.bfloat16, enabled=hardware.best_dtype(device) == torch.bfloat16):
             for rows in by_length(
                 [each.length * len(each.sequences) for each in encoded], hardware.tokens_per_pass(device)

@@ -1,0 +1,61 @@
+"""kaqa corpus index and search."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from kaqa import storage
+from kaqa.cli import options
+
+app = typer.Typer(help="Index and search sentences.")
+
+Location = Annotated[str, Option("--corpus", metavar="DIR|URL", help="A folder, or http://host:9200/name.")]
+
+
+@app.command()
+def index(
+    sources: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Wiki dumps, JSON Lines, Parquet, text or folders.")
+    ],
+    corpus: Location,
+    replace: Annotated[bool, Option("--replace", help="Drop the sentences that are there now.")] = False,
+    shards: Annotated[int | None, Option(min=1, help="On a search server: primary shards.")] = None,
+    replicas: Annotated[int | None, Option(min=0, help="On a search server: copies of each shard.")] = None,
+) -> None:
+    """Add the files' sentences to a corpus. Until it ends well, the corpus stays as it was.
+
+    kaqa corpus index enwiki-pages-articles.xml.bz2 --corpus wikipedia
+    """
+    from kaqa.search.corpus import index_corpus, open_corpus
+
+    contents = index_corpus(sources, open_corpus(corpus, shards, replicas), replace)
+    print(f"{corpus}: {contents.sentences:,} sentences, {contents.bytes / 1e6:.1f} MB")
+
+
+@app.command()
+def search(
+    query: Annotated[str, Argument(help="Plain words. Nothing in them is an operator.")],
+    corpus: Location,
+    concepts: Annotated[list[str] | None, Option("--concept", help="A phrase that the sentence must contain.")] = None,
+    top: Annotated[int, Option(help="How many sentences.")] = 5,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show the best sentences by BM25.
+
+    kaqa corpus search "bees make honey" --corpus wikipedia
+    """
+    from kaqa.export.printable import printable
+    from kaqa.search.base import Query
+    from kaqa.search.corpus import open_corpus
+
+    [hits] = open_corpus(corpus).search([Query(query, tuple(concepts or ()))], top)
+    if as_json:
+        storage.write_jsonl((hit._asdict() for hit in hits), sys.stdout)
+    else:
+        print(
+            *[printable(f"{hit.score:6.2f}  {hit.text} [{hit.title}]") for hit in hits] or ["No sentence matches."],
+            sep="\n",
+        )

@@ -1,0 +1,1 @@
+"""BM25 over sentences: embedded, or on Elasticsearch or OpenSearch."""

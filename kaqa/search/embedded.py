@@ -1,0 +1,119 @@
+"""The sentence index in a folder, with no server."""
+
+import json
+import shutil
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from kaqa import limits, storage
+from kaqa.errors import KaqaError, require
+from kaqa.records import Passage
+from kaqa.search.base import FORMAT_VERSION, Contents, Hit, Query, indexed_terms, sentence_key
+
+tantivy = require("tantivy", "corpus")
+
+MANIFEST = "corpus.json"
+
+_WRITER_BYTES = 256_000_000
+_SPARE_FOR_TIES = 8
+
+
+def _schema() -> Any:
+    builder = tantivy.SchemaBuilder()
+    builder.add_integer_field("key", indexed=True)
+    builder.add_text_field("terms", tokenizer_name="whitespace")
+    builder.add_bytes_field("passage", stored=True)
+    return builder.build()
+
+
+class EmbeddedIndex:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._schema = folder, _schema()
+
+    @cached_property
+    def _index(self) -> Any:
+        storage.read_manifest(self._folder / MANIFEST, "corpus", FORMAT_VERSION)
+        try:
+            return tantivy.Index.open(str(self._folder))
+        except ValueError as error:
+            raise KaqaError(f"the corpus in {self._folder} can't be opened ({error}); index it again") from None
+
+    def contents(self) -> Contents:
+        searcher = self._index.searcher()
+        size = sum(path.stat().st_size for path in self._folder.iterdir())
+        return Contents(searcher.num_docs, size, storage.fingerprint((self._folder / "meta.json").read_text()))
+
+    def search(self, queries: Sequence[Query], top: int = 1) -> list[list[Hit]]:
+        limits.check_range("top", top, 1, limits.HITS)
+        searcher = self._index.searcher()
+        return [self._best(searcher, query, top) if query.can_match else [] for query in queries]
+
+    def _best(self, searcher: Any, query: Query, top: int) -> list[Hit]:
+        required = [
+            (tantivy.Occur.Must, tantivy.Query.const_score_query(self._phrase(each), 0)) for each in query.phrases
+        ]
+        ranking = [(tantivy.Occur.Should, self._phrase([term])) for term in query.terms]
+        found = searcher.search(
+            tantivy.Query.boolean_query(required + ranking), top + _SPARE_FOR_TIES, count=False
+        ).hits
+        hits = [
+            Hit(*json.loads(searcher.doc(address).get_first("passage")), score)  # type: ignore[call-arg]
+            for score, address in found
+            if score >= found[:top][-1][0]
+        ]
+        return sorted(hits, key=lambda hit: (-hit.score, sentence_key(hit.text)))[:top]
+
+    def _phrase(self, terms: Sequence[str]) -> Any:
+        if len(terms) == 1:
+            return tantivy.Query.term_query(self._schema, "terms", terms[0], "freq")
+        return tantivy.Query.phrase_query(self._schema, "terms", list(terms))
+
+    def add(self, sentences: Iterable[Passage], replace: bool = False) -> None:
+        folder = self._folder.resolve()
+        with storage.locked(folder):
+            if not storage.is_vacant(folder):
+                if not (folder / MANIFEST).is_file():
+                    raise KaqaError(f"{self._folder} exists and is not a kaqa corpus; choose a new or empty folder")
+                self._write(self._index, sentences, replace)
+                return
+            staging = folder.with_name(f".{folder.name}.indexing")
+            shutil.rmtree(staging, ignore_errors=True)
+            staging.mkdir()
+            try:
+                self._write(tantivy.Index(self._schema, str(staging)), sentences, replace)
+                storage.write_manifest(staging / MANIFEST, "corpus", FORMAT_VERSION, {})
+                storage.publish_folder(staging, folder)
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
+
+    def _write(self, index: Any, sentences: Iterable[Passage], replace: bool) -> None:
+        """One transaction: until the commit, readers see the index as it was."""
+        index.reload()
+        before = None if replace else index.searcher()
+        writer = index.writer(_WRITER_BYTES, 1)
+        try:
+            if replace:
+                writer.delete_all_documents()
+            with closing(sqlite3.connect("")) as seen:  # a temporary file, so that memory stays flat
+                seen.execute("PRAGMA cache_size = -64000")
+                seen.execute("CREATE TABLE seen (key INTEGER PRIMARY KEY)")
+                for sentence in sentences:
+                    key = sentence_key(sentence.text)
+                    is_new = seen.execute("INSERT OR IGNORE INTO seen VALUES (?)", (key,)).rowcount
+                    if is_new and not (before and before.doc_freq("key", key)):
+                        document = tantivy.Document()
+                        document.add_integer("key", key)
+                        document.add_text("terms", indexed_terms(sentence.text))
+                        document.add_bytes("passage", json.dumps(sentence, ensure_ascii=False).encode())
+                        writer.add_document(document)
+            writer.commit()
+            writer.garbage_collect_files()
+        except (ValueError, sqlite3.OperationalError) as error:
+            raise KaqaError(f"writing the corpus in {self._folder} failed ({error}); is the disk full?") from error
+        finally:
+            writer.wait_merging_threads()  # also gives up the writer's lock, and anything not committed
+        index.reload()

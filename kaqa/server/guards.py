@@ -1,0 +1,56 @@
+"""Who may call the service, and with how much."""
+
+import hmac
+import ipaddress
+
+from starlette.datastructures import URL, Headers
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from kaqa import limits
+
+# They show no data, and probes and browsers can't send a key.
+_OPEN_PATHS = ("/", "/health", "/ready", "/docs", "/openapi.json")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, api_key: str | None) -> None:
+        self._app, self._api_key = app, api_key
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and (refusal := self._refusal(scope)):
+            await refusal(scope, receive, send)
+            return
+        received = 0
+
+        async def bounded() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > limits.REQUEST_BYTES:
+                raise HTTPException(413, f"the body has over {limits.REQUEST_BYTES:,} bytes; send less at a time")
+            return message
+
+        await self._app(scope, bounded, send)
+
+    def _refusal(self, scope: Scope) -> JSONResponse | None:
+        if not self._api_key:
+            # A web page can point its own domain at this machine, but can't make the browser call it localhost.
+            if is_loopback(URL(scope=scope).hostname or ""):
+                return None
+            return JSONResponse({"detail": "without KAQA_API_KEY, call this server as localhost"}, 403)
+        scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
+        if scope["path"] in _OPEN_PATHS or (
+            scheme.lower() == "bearer" and hmac.compare_digest(given.encode("latin-1"), self._api_key.encode())
+        ):
+            return None
+        detail = "send the API key in the header 'Authorization: Bearer KEY'"
+        return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})

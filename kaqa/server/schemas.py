@@ -1,0 +1,91 @@
+"""The bodies of requests and replies, for validation and for the OpenAPI description."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from kaqa import limits
+from kaqa.records import Concept, Context, Question, Triplet
+from kaqa.search.base import Query
+
+Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class SearchRequest(Request):
+    query: Text
+    concepts: list[Text] = Field([], max_length=limits.QUERY_WORDS, description="Phrases that a sentence must contain.")
+    top: int = Field(5, ge=1, le=limits.HITS)
+
+    def task(self) -> tuple[int, Query]:
+        return self.top, Query(self.query, tuple(self.concepts))
+
+
+class GraphRequest(Request):
+    premise: Text
+    conclusion: Text = ""
+    id: Text = "0"
+    selector: Literal["tree", "cckg", "paths", "links"] | None = None
+    m: int | None = None
+    prune: float | None = None
+    hops: int | None = None
+    size: int | None = None
+    layout: bool = Field(False, description="Add where to draw each concept.")
+
+    def task(self) -> tuple[str, Context]:
+        options = self.model_dump_json(include={"selector", "m", "prune", "hops", "size", "layout"})
+        return options, Context(self.premise, self.conclusion, self.id)
+
+
+class QuestionRequest(Request):
+    model_config = ConfigDict(extra="allow")  # a data set's other fields; augment hands them back
+    question: Text
+    choices: list[Text] = Field(min_length=2, max_length=limits.CHOICES)
+    id: Text = "0"
+
+    def task(self) -> Question:
+        return Question(self.question, tuple(self.choices), self.id, row=self.model_dump())
+
+
+class Hit(BaseModel):
+    text: str
+    title: str
+    score: float
+
+
+class SearchReply(BaseModel):
+    hits: list[Hit]
+
+
+class GraphReply(BaseModel):
+    id: str
+    premise: str
+    conclusion: str
+    connected: bool
+    concepts: list[Concept]
+    triplets: list[Triplet]
+    places: list[tuple[float, float, list[str]]] | None = Field(None, description="x, y and label lines per concept.")
+
+
+class Fact(BaseModel):
+    text: str
+    source: str
+    triplets: list[Triplet]
+    origin: str | None
+
+
+class AugmentReply(QuestionRequest):
+    knowledge: list[str]
+    evidence: list[list[Fact]]
+
+
+class AnswerReply(BaseModel):
+    id: str
+    prediction: int
+    answer: str
+    scores: list[float]
+    scores_without_knowledge: list[float] | None = None
+    evidence: list[list[Fact]]

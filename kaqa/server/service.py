@@ -1,0 +1,81 @@
+"""What the endpoints do, each for a batch of tasks."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kaqa.augmenter import Augmenter
+from kaqa.config import Knowledge, given
+from kaqa.errors import KaqaError
+from kaqa.export.page import drawable
+from kaqa.kg.bundled import open_graph
+from kaqa.kg.graph import KnowledgeGraph
+from kaqa.pipeline import Pipeline, knowledge_for, load_reader
+from kaqa.records import Context, Question
+from kaqa.search.address import is_url
+from kaqa.search.base import Query, SentenceIndex
+from kaqa.search.corpus import open_corpus
+from kaqa.select.registry import SELECTORS, make_selector
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Service:
+    knowledge_graph: KnowledgeGraph
+    augmenter: Augmenter
+    pipeline: Pipeline | None = None
+    corpus: SentenceIndex | None = None
+
+    @classmethod
+    def load(cls, reader: str | None, weights: Path | None = None, **settings: Any) -> "Service":
+        """`settings` are keys of `Knowledge`. A search server that is down only makes the service unready."""
+        for_reader = knowledge_for(reader, **settings)
+        knowledge = for_reader or Knowledge.checked(given(**settings))
+        graph, augmenter = open_graph(knowledge.kg), Augmenter.from_settings(knowledge)
+        corpus = open_corpus(knowledge.corpus) if knowledge.corpus else None
+        if corpus and not is_url(knowledge.corpus):
+            corpus.contents()
+        for name in SELECTORS:  # compile and load now what the first request would otherwise wait for
+            make_selector(graph, name).select([Context(graph.triplets.text(0, graph.templates))])
+        pipeline = Pipeline(load_reader(reader, weights), augmenter if for_reader else None) if reader else None
+        return cls(graph, augmenter, pipeline, corpus)
+
+    def search(self, tasks: Sequence[tuple[int, Query]]) -> list[Row]:
+        if (corpus := self.corpus) is None:
+            raise KaqaError("this server has no corpus; start it with --corpus")
+        found = _by_setting(tasks, lambda top, queries: corpus.search(queries, top))
+        return [{"hits": [hit._asdict() for hit in hits]} for hits in found]
+
+    def graph(self, tasks: Sequence[tuple[str, Context]]) -> list[Row]:
+        def select(setting: str, contexts: list[Context]) -> list[Row]:
+            options = json.loads(setting)
+            name, layout = options.pop("selector"), options.pop("layout")
+            subgraphs = make_selector(self.knowledge_graph, name, **options).select(contexts)
+            return [drawable(subgraph) if layout else subgraph.to_row() for subgraph in subgraphs]
+
+        return _by_setting(tasks, select)
+
+    def augment(self, questions: Sequence[Question]) -> list[Row]:
+        return list(self.augmenter.augment(questions))
+
+    def answer(self, questions: Sequence[Question]) -> list[Row]:
+        if self.pipeline is None:
+            raise KaqaError("this server has no reader; start it without --no-reader")
+        return [answer.to_row() for answer in self.pipeline.answer(questions)]
+
+    def check_ready(self) -> None:
+        if self.corpus:
+            self.corpus.search([Query("ready")])
+
+
+def _by_setting(tasks: Sequence[tuple[Any, Any]], work: Callable[[Any, list[Any]], Sequence[Any]]) -> list[Any]:
+    """One call for all the items that share a setting; the results in the tasks' order."""
+    groups = defaultdict(list)
+    for setting, item in tasks:
+        groups[setting].append(item)
+    results = {setting: iter(work(setting, items)) for setting, items in groups.items()}
+    return [next(results[setting]) for setting, _ in tasks]

@@ -1,0 +1,116 @@
+import bz2
+import html
+import json
+import tracemalloc
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from kaqa import KaqaError, index_corpus, open_corpus
+from kaqa.formats.corpora import corpus_files, read_passages
+from kaqa.search.corpus import split_sentences
+
+SENTENCES = ["Tea is a drink made from leaves.", "Dr. Lu sold it in the U.S. & Peru."]
+WIKITEXT = """{{Infobox drink|name={{lang|en|Tea}}|kind=hot and wet}}
+[[File:Tea.jpg|thumb|A cup of [[tea]] on a table.]]
+'''Tea''' ({{IPA|ti}}) is a [[beverage|drink]] made from [[leaf|leaves]].<ref name="a">See the big book.</ref><ref name="a" />
+== History of the drink ==
+<!-- somebody check this please -->Dr. Lu sold it in the ''U.S.'' &amp; [http://example.org Peru].
+{| class="wikitable"
+| A cell with many words. || Another cell here.
+|}
+* An item in a list
+[[Category:Hot drinks of the world]]
+[[de:Tee ist ein Getränk]]"""
+
+
+def page(title, text, namespace=0, extra=""):
+    return f"<page><title>{title}</title><ns>{namespace}</ns>{extra}<revision><text>{html.escape(text)}</text></revision></page>"
+
+
+def dump(*pages):
+    return f'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/">\n{"".join(pages)}</mediawiki>'
+
+
+DUMP = dump(
+    page("Tea", WIKITEXT),
+    page("Chai", "#REDIRECT [[Tea]] and some more words.", extra='<redirect title="Tea"/>'),
+    page("Talk:Tea", "I think this page is wrong.", namespace=1),
+)
+FILES = {
+    "dump.xml": DUMP,
+    "wiki_00": f'<doc id="1" url="u" title="Tea">\nTea\n\n{html.escape(" ".join(SENTENCES))}\n</doc>\n',
+    "rows.jsonl": json.dumps({"Title": "Tea", "Text": "Short heading\n" + " ".join(SENTENCES)}) + '\n{"text": null}\n',
+    "wiki_01": json.dumps({"title": "Tea", "text": " ".join(SENTENCES)}),
+    "rows.csv": f"title;text\nTea;{SENTENCES[0]}\nTea;{SENTENCES[1]}\n",
+    "Tea.txt": "Heading\r\nTea is a drink\r\nmade from leaves. Dr. Lu sold it\r\nin the U.S. & Peru.\r\n",
+}
+
+
+def sentences_in(path):
+    return list(split_sentences(read_passages(path)))
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_source_gives_the_same_sentences(write, name):
+    expected = [(sentence, "Tea") for sentence in SENTENCES]
+    assert sentences_in(write(name, FILES[name])) == expected
+    assert sentences_in(write(f"{name}.bz2", bz2.compress(FILES[name].encode()))) == expected
+
+
+def test_parquet(tmp_path):
+    pyarrow.parquet.write_table(
+        pyarrow.table({"title": ["Tea"], "text": [" ".join(SENTENCES)]}), tmp_path / "w.parquet"
+    )
+    assert [each.text for each in sentences_in(tmp_path / "w.parquet")] == SENTENCES
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("dump.xml", DUMP[:-30], "not a whole XML dump"),
+        ("wiki_00", FILES["wiki_00"][:-8], "ends inside"),
+        ("rows.jsonl", '{"words": "Some words here."}', "'text' is missing"),
+        ("empty.txt", "\n\n", "no sentences"),
+    ],
+)
+def test_a_broken_source_is_refused_and_leaves_no_corpus(write, tmp_path, name, content, message):
+    with pytest.raises(KaqaError, match=message):
+        index_corpus([write(name, content)], open_corpus(tmp_path / "corpus"))
+    assert not (tmp_path / "corpus").exists()
+
+
+def test_a_folder_with_other_files_is_not_made_a_corpus(write, tmp_path):
+    with pytest.raises(KaqaError, match="not a kaqa corpus"):
+        index_corpus([write("Tea.txt", FILES["Tea.txt"])], open_corpus(tmp_path))
+
+
+def test_a_folder_stands_for_its_visible_files(write, tmp_path):
+    (tmp_path / "AA").mkdir()
+    write(".DS_Store", b"\xff")
+    assert [write("AA/wiki_00", ""), write("b.txt", "")] == corpus_files([tmp_path])
+
+
+@pytest.mark.parametrize("name", ["dump.xml", "rows.jsonl", "lines.txt"])
+def test_memory_does_not_grow_with_the_file(write, name):
+    text = "Some words stand here. " * 400
+    content = {
+        "xml": dump(page("T", text) * 500),
+        "jsonl": f'{{"text": "{text}"}}\n' * 500,
+        "txt": f"{text}and\n" * 500,
+    }
+    path = write(name, content[name.split(".")[1]])
+    next(read_passages(path))
+    tracemalloc.start()
+    characters = sum(len(passage.text) for passage in read_passages(path))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < characters / 4
+
+
+def test_the_published_samples(real_data):
+    for path in (real_data / "wikipedia/samples").iterdir():
+        sentences = sentences_in(path)
+        assert any(each.title == "Anarchism" and each.text.startswith("Anarchism is a political") for each in sentences)
+        assert sum(any(mark in each.text for mark in ("[[", "{{", "<ref", "'''", "thumb|")) for each in sentences) <= 3

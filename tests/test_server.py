@@ -1,0 +1,202 @@
+import asyncio
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
+import pytest
+import uvicorn
+from conftest import DATA, SMALL_FLAN, rows_of
+from test_corpus_contract import filled_at, new_location
+
+from kaqa import KaqaError, limits
+from kaqa.server import schemas
+from kaqa.server.app import create_app
+from kaqa.server.batcher import Batcher, QueueFull
+from kaqa.server.service import Service
+from retrieval.load_test import difference
+from retrieval.local import Server, free_port
+
+QUESTIONS, ARGUMENTS = rows_of(DATA / "questions.jsonl"), rows_of(DATA / "arguments.jsonl")
+BODIES = {
+    "search": [{"query": "milk", "top": 2}, {"query": "ice", "concepts": ["freezer"]}],
+    "graph": [*ARGUMENTS, ARGUMENTS[0] | {"m": 1}],
+    "augment": QUESTIONS,
+    "answer": QUESTIONS,
+}
+
+
+@pytest.fixture(scope="module")
+def client(graph, small_corpus):
+    port = free_port()
+    command = [sys.executable, "-m", "kaqa", "serve", "--port", port, "--corpus", small_corpus, "--reader", SMALL_FLAN]
+    with Server(command, port, "/ready") as server, httpx.Client(base_url=server.url, timeout=60) as client:
+        yield client
+
+
+@contextmanager
+def serving(service, **options):
+    config = uvicorn.Config(create_app(service, **options), port=free_port(), log_level="warning")
+    server, listener = uvicorn.Server(config), config.bind_socket()
+    listener.listen()
+    thread = threading.Thread(target=server.run, args=([listener],))
+    thread.start()
+    try:
+        with httpx.Client(base_url=f"http://127.0.0.1:{config.port}", timeout=60) as client:
+            yield client
+    finally:
+        server.should_exit = True
+        thread.join()
+
+
+def test_replies_equal_the_command_lines(client, cli, small_corpus):
+    questions = [DATA / "questions.jsonl", "--corpus", small_corpus]
+    expected = {
+        "graph": cli("graph", DATA / "arguments.jsonl", "--json").rows(),
+        "augment": cli("augment", *questions).rows(),
+        "answer": cli("answer", *questions, "--reader", SMALL_FLAN).rows(),
+    }
+    for job, rows in expected.items():
+        assert difference(client.post(f"/v1/{job}/batch", json=BODIES[job][: len(rows)]).json(), rows) < 1e-3
+    hits = cli("corpus", "search", "milk", "--top", 2, "--corpus", small_corpus, "--json").rows()
+    assert client.post("/v1/search", json=BODIES["search"][0]).json() == {"hits": hits}
+
+
+def test_concurrent_requests_get_what_they_would_get_alone(client):
+    def post(request):
+        return client.post(f"/v1/{request[0]}", json=request[1]).raise_for_status().json()
+
+    requests = [(job, body) for job, bodies in BODIES.items() for body in bodies]
+    alone = list(map(post, requests))
+    with ThreadPoolExecutor(16) as pool:
+        assert difference(list(pool.map(post, requests * 5)), alone * 5) < 1e-3
+    described = client.get("/openapi.json").json()["paths"]
+    for (job, _), reply in zip(requests, alone, strict=True):
+        model = described[f"/v1/{job}"]["post"]["responses"]["200"]["content"]["application/json"]["schema"]["$ref"]
+        assert (
+            getattr(schemas, model.split("/")[-1]).model_validate(reply).model_dump(mode="json", exclude_unset=True)
+            == reply
+        )
+    metrics = client.get("/metrics").text
+    assert 'kaqa_request_seconds_count{path="/v1/answer",status="200"}' in metrics
+    assert 'kaqa_queued_items{job="answer"} 0.0' in metrics
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "message"),
+    [
+        ("answer", {"question": " ", "choices": ["a", "b"]}, "question is empty"),
+        ("answer", {"question": "Why?", "choices": ["a"]}, "choices"),
+        ("graph", {"premise": "x" * (limits.TEXT_CHARACTERS + 1)}, "at most 20000"),
+        ("graph", {"premise": "x", "m": 1000}, "between 1 and 50"),
+        ("graph", {"premise": "x", "conclusoin": "y"}, "conclusoin"),
+        ("search/batch", [{"query": "x"}] * (limits.REQUEST_BATCH + 1), "at most 256"),
+    ],
+)
+def test_bad_requests_get_422_and_the_cause(client, path, body, message):
+    response = client.post(f"/v1/{path}", json=body)
+    assert response.status_code == 422 and message in response.json()["detail"]
+
+
+def test_a_body_over_the_limit_gets_413_even_without_a_length(client):
+    chunks = (b" " * 100_000 for _ in range(11))
+    assert client.post("/v1/search", content=chunks, headers={"content-type": "application/json"}).status_code == 413
+
+
+def test_without_a_key_only_loopback_is_served(client, cli, monkeypatch):
+    assert client.get("/health").status_code == 200
+    assert client.get("/health", headers={"host": "rebound.example"}).status_code == 403
+    monkeypatch.delenv("KAQA_API_KEY", raising=False)
+    assert "KAQA_API_KEY" in cli("serve", "--host", "0.0.0.0").refusal()
+
+
+def test_with_a_key_every_job_needs_it(graph):
+    with serving(Service.load(None), api_key="s3cret") as client:
+        statuses = [
+            client.post("/v1/graph", json=ARGUMENTS[0], headers=headers).status_code
+            for headers in ({}, {"authorization": "Bearer wrong"}, {"authorization": "Bearer s3cret"})
+        ]
+        assert statuses == [401, 401, 200]
+        assert [client.get(path).status_code for path in ("/health", "/ready", "/metrics")] == [200, 200, 401]
+
+
+def test_waiting_requests_share_a_batch_and_one_fault_fails_one_request():
+    release, batches = threading.Event(), []
+
+    def work(items):
+        batches.append(items)
+        release.wait(10)
+        if "bad" in items:
+            raise KaqaError("bad")
+        return [item.upper() for item in items]
+
+    async def requests():
+        batcher = Batcher(work, batch_size=64, capacity=5)
+        first = asyncio.ensure_future(batcher.run(["a"]))
+        while not batches:
+            await asyncio.sleep(0.01)
+        rest = [asyncio.ensure_future(batcher.run(items)) for items in (["b", "c"], ["bad"], ["d"], ["full"])]
+        await asyncio.sleep(0.01)
+        release.set()
+        return await asyncio.gather(first, *rest, return_exceptions=True)
+
+    first, second, bad, third, full = asyncio.run(requests())
+    assert (first, second, third, type(bad), type(full)) == (["A"], ["B", "C"], ["D"], KaqaError, QueueFull)
+    assert batches[:2] == [["a"], ["b", "c", "bad", "d"]]
+
+
+def test_a_full_queue_gives_429(graph, monkeypatch):
+    started, release = threading.Event(), threading.Event()
+    monkeypatch.setattr(Service, "graph", lambda _, tasks: started.set() or [{"waited": release.wait(10)}])
+    with serving(Service.load(None), queue_size=1) as client, ThreadPoolExecutor(1) as pool:
+        first = pool.submit(client.post, "/v1/graph", json=ARGUMENTS[0])
+        assert started.wait(10)
+        refused = client.post("/v1/graph", json=ARGUMENTS[0])
+        release.set()
+        assert (refused.status_code, refused.headers["retry-after"], first.result().status_code) == (429, "1", 200)
+
+
+def test_a_dead_search_server_gives_503_until_it_is_back(graph, search_server):
+    filled_at(location := new_location(search_server.url))
+    with serving(Service.load(None, corpus=location)) as client:
+
+        def statuses():
+            jobs = [client.post(f"/v1/{job}", json=BODIES[job][0]) for job in ("search", "augment", "graph")]
+            return [response.status_code for response in (*jobs, client.get("/ready"), client.get("/health"))]
+
+        assert statuses() == [200] * 5
+        search_server.kill()
+        try:
+            assert statuses() == [503, 503, 200, 503, 200]
+        finally:
+            search_server.start()
+        assert statuses() == [200] * 5
+
+
+def test_the_page_in_a_browser(client, browser):
+    page, problems = browser.new_page(), []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.goto(str(client.base_url))
+
+    def drawn():
+        return set(page.evaluate("() => document.getElementById('graph').graph.nodes().map(n => n.data('name'))"))
+
+    page.get_by_label("Question").fill("Where would you keep milk?")
+    page.get_by_label("Choices").fill("desk\nfridge\n<img src=x onerror=window.ran=1>\n")
+    page.get_by_role("button", name="Answer").click()
+    page.get_by_text("Answer: fridge").wait_for()
+    shown = page.inner_text("#sentences")
+    assert "Fresh milk keeps for a week in a fridge. Milk" in shown and "<img src=x" in shown
+    assert {"milk", "fridge"} <= drawn()
+
+    page.get_by_label("Premise").fill("Smoking causes cancer.")
+    page.get_by_label("Conclusion").fill("Cigarettes are dangerous.")
+    page.get_by_role("button", name="Explain").click()
+    page.get_by_text("disease is dangerous").wait_for()
+    assert {"smoking", "dangerous"} <= drawn()
+
+    page.get_by_label("Choices").fill("only one")
+    page.get_by_role("button", name="Answer").click()
+    page.get_by_text("at least 2 items").wait_for()
+    assert (page.evaluate("() => window.ran"), problems) == (None, [])
