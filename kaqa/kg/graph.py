@@ -70,13 +70,12 @@ class KnowledgeGraph:
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
         return Vectors.quantise(self.encoder.encode(list(rows))).take([rows[text] for text in texts])
 
-    def is_spelled(self, mention: Mention, text_words: list[str]) -> bool:
-        """Whether the text has the concept's very words, not other forms of them."""
-        return words(self.triplets.names.of(mention.concept)) == text_words[mention.start : mention.end]
-
     def named_exactly(self, text: str) -> list[Mention]:
-        text_words = words(text)
-        return [mention for mention in self.mentions.find(text) if self.is_spelled(mention, text_words)]
+        """The mentions that have their concept's very words, not other forms of them."""
+        spelled, name = words(text), self.triplets.names.of
+        return [
+            each for each in self.mentions.find(text) if words(name(each.concept)) == spelled[each.start : each.end]
+        ]
 
     def triplet(self, edge: int, similarity: float) -> Triplet:
         return Triplet(*self.triplets.triple(edge), self.triplets.text(edge, self.templates), round(similarity, 4))

@@ -8,6 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from kaqa.kg.prefetch import CACHE_LINE, prefetch
+
+_AHEAD = 8
 _SCORES_PER_BLOCK = 1 << 18  # few enough to stay in the cache
 
 
@@ -30,7 +33,7 @@ class Vectors(NamedTuple):
 
     def similarities(self, rows: np.ndarray | list[int], query: "Vectors") -> np.ndarray:
         """Cosines between the given rows and a single query."""
-        return _cosines(self.codes, self.scales, np.asarray(rows, np.int64), query.codes[0], query.scales[0])
+        return cosines(self.codes, self.scales, np.asarray(rows, np.int64), query.codes[0], query.scales[0])
 
     def nearest(self, queries: "Vectors", count: int) -> np.ndarray:
         """For each query, the `count` most similar rows, best first; of equals, the earlier row."""
@@ -51,22 +54,22 @@ class Vectors(NamedTuple):
         return rows
 
 
-@njit(cache=True, nogil=True, inline="always")
-def cosine(codes: np.ndarray, scales: np.ndarray, row: int, query: np.ndarray, query_scale: np.float32) -> float:
-    total = np.int32(0)
-    for column in range(len(query)):
-        total = np.int32(total + np.int32(codes[row, column]) * np.int32(query[column]))
-    return min(1.0, float(total) * scales[row] * query_scale)
-
-
 @njit(cache=True, nogil=True)
-def _cosines(
+def cosines(
     codes: np.ndarray, scales: np.ndarray, rows: np.ndarray, query: np.ndarray, query_scale: np.float32
 ) -> np.ndarray:
-    cosines = np.empty(len(rows))
-    for place, row in enumerate(rows):
-        cosines[place] = cosine(codes, scales, row, query, query_scale)
-    return cosines
+    found = np.empty(len(rows))
+    for place in range(-_AHEAD, len(rows)):
+        if place + _AHEAD < len(rows):  # rows lie far apart, and waiting for each would take most of the time
+            prefetch(scales, rows[place + _AHEAD] * scales.itemsize)
+            for offset in range(0, len(query), CACHE_LINE):
+                prefetch(codes, rows[place + _AHEAD] * len(query) + offset)
+        if place >= 0:
+            row, total = rows[place], np.int32(0)
+            for column in range(len(query)):
+                total = np.int32(total + np.int32(codes[row, column]) * np.int32(query[column]))
+            found[place] = min(1.0, np.float64(total) * scales[row] * query_scale)
+    return found
 
 
 @njit(cache=True, nogil=True)

@@ -29,7 +29,7 @@ class Selector(Protocol):
 
 def stream(selector: Selector, contexts: Sequence[Context]) -> Iterator[Subgraph]:
     """Select for any number of contexts, with progress and in bounded memory."""
-    for batch in in_batches(contexts, 256, "Selecting"):
+    for batch in in_batches(contexts, 512, "Selecting"):
         yield from selector.select(batch)
 
 

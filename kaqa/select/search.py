@@ -13,7 +13,7 @@ import numpy as np
 from numba import njit
 
 from kaqa.kg.adjacency import Adjacency
-from kaqa.kg.vectors import Vectors, cosine
+from kaqa.kg.vectors import Vectors, cosines
 
 
 class Paths(NamedTuple):
@@ -94,14 +94,18 @@ def _search(
             labels = np.concatenate((labels, np.empty((extra, 5), np.int32)))
             distances = np.concatenate((distances, np.empty(extra)))
 
-        for place in range(starts[concept], end):
-            neighbour, edge = neighbours[place], edges[place]
+        onward = edges[starts[concept] : end]
+        weights = (1 - cosines(codes, scales, onward, query, query_scale)) / 2 if len(query) else np.ones(len(onward))
+        horizon = 0.0  # at this radius, all of the anchor's pairs will be settled
+        for other in range(count):
+            if unsettled[anchor, other]:
+                horizon = max(horizon, costs[anchor, other] + slack - radii[other])
+
+        for place in range(len(onward)):
+            neighbour, edge, reached = neighbours[starts[concept] + place], onward[place], distance + weights[place]
             own = first_label[neighbour]
             while own >= 0 and labels[own, _ANCHOR] != anchor:
                 own = labels[own, _NEXT_AT_CONCEPT]
-            if own >= 0 and distances[own] <= distance:
-                continue
-            reached = distance + ((1 - cosine(codes, scales, edge, query, query_scale)) / 2 if len(query) else 1.0)
             if own < 0:
                 own, used = used, used + 1
                 labels[own, _ANCHOR], labels[own, _CONCEPT] = anchor, neighbour
@@ -109,7 +113,8 @@ def _search(
             elif distances[own] <= reached:
                 continue
             labels[own, _EDGE], labels[own, _PARENT], distances[own] = edge, label, reached
-            heapq.heappush(heap, (reached, np.int64(own)))  # type: ignore[misc]
+            if reached < horizon:
+                heapq.heappush(heap, (reached, np.int64(own)))  # type: ignore[misc]
             met = first_label[neighbour]
             while met >= 0:
                 other = labels[met, _ANCHOR]
