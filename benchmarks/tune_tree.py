@@ -8,6 +8,7 @@ import json
 import random
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
 from benchmarks.common import data, large_graph, record, training_graph
 from kaqa import Tree
@@ -15,16 +16,18 @@ from kaqa.evaluate.overlap import Graph
 from kaqa.formats.explagraphs import read_explagraphs
 from kaqa.kg.graph import KnowledgeGraph
 from kaqa.select.candidates import NEAREST_TRIPLETS, gather
+from kaqa.select.salience import Signs, find_named
 from kaqa.select.tree import WEIGHT_NAMES, WEIGHTS_FILE, choose
 
 START = {
     "edge": -1.3,
     "edge_similarity": 1.2,
-    "concept_similarity": 0.5,
+    "salience": 2,
     "unnamed_hubness": -0.7,
     "named_hubness": -1,
-    "word_exact": 2,
-    "word_similarity": 1,
+    "word_exact": 1.5,
+    "word_salience": 2,
+    "word_similarity": 0.5,
 }
 # Concept F1 can't see whether the triplets between the concepts fit the argument, so this weight is not left to it.
 FIXED = WEIGHT_NAMES.index("edge_similarity")
@@ -45,11 +48,21 @@ class Case:
         return 200 * len(found & gold) / (len(found) + len(gold))
 
 
-def cases(graph: KnowledgeGraph, rows: list) -> list[Case]:
+def fit_signs(graph: KnowledgeGraph, rows: list) -> np.ndarray:
+    """A logistic regression on whether a named concept is in the gold graph."""
+    queries, signs, in_gold = graph.embed([context.text for context, _ in rows]), [], []
+    for row, (context, gold) in enumerate(rows):
+        named, wanted = find_named(graph, context, queries.take([row])), Graph.from_triples(gold).concepts
+        signs.append(named.signs)
+        in_gold += [graph.triplets.names.of(concept) in wanted for concept in named.concepts]
+    return LogisticRegression(fit_intercept=False, max_iter=1000).fit(np.concatenate(signs), in_gold).coef_[0].round(3)
+
+
+def cases(graph: KnowledgeGraph, rows: list, signs: np.ndarray) -> list[Case]:
     queries = graph.embed([context.text for context, _ in rows])
     nearest = graph.triplet_vectors.nearest(queries, NEAREST_TRIPLETS)
     return [
-        Case(graph, gather(graph, context, queries.take([row]), nearest[row]), Graph.from_triples(gold))
+        Case(graph, gather(graph, context, queries.take([row]), nearest[row], signs), Graph.from_triples(gold))
         for row, (context, gold) in enumerate(rows)
     ]
 
@@ -66,8 +79,9 @@ def scores(weights: np.ndarray, own: list[Case], conceptnet: list[Case]) -> np.n
 def main() -> None:
     train = data("explagraphs/train.tsv")
     rows, picker, rng = list(read_explagraphs(train)), random.Random(0), np.random.default_rng(0)
-    own = cases(training_graph(), rows)
-    conceptnet = cases(large_graph(), picker.sample(rows, 1500))
+    signs = fit_signs(large_graph(), rows)
+    own = cases(training_graph(), rows, signs)
+    conceptnet = cases(large_graph(), picker.sample(rows, 1500), signs)
     weights, spread = np.array([START.get(name, 0.0) for name in WEIGHT_NAMES]), 0.25
     for number in range(ROUNDS):  # an evolution strategy, because F1 has no gradient
         sample = picker.sample(own, SAMPLE), picker.sample(conceptnet, SAMPLE)
@@ -79,7 +93,9 @@ def main() -> None:
         spread *= 0.975
         print(f"round {number + 1}: {results.mean(axis=0).round(1)}", flush=True)
     weights = weights.round(3)
-    WEIGHTS_FILE.write_text(json.dumps(dict(zip(WEIGHT_NAMES, weights.tolist(), strict=True)), indent=2) + "\n")
+    parts = {"signs": (Signs._fields, signs), "tree": (WEIGHT_NAMES, weights)}
+    stored = {part: dict(zip(names, values.tolist(), strict=True)) for part, (names, values) in parts.items()}
+    WEIGHTS_FILE.write_text(json.dumps(stored, indent=2) + "\n")
     triplet_f1, concept_f1 = scores(weights, own, conceptnet).round(2).tolist()
     record("tree-tuning", {"train_triplet_f1": triplet_f1, "train_concept_f1_on_conceptnet": concept_f1})
 

@@ -5,28 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from kaqa.kg.graph import KnowledgeGraph
-from kaqa.kg.mentions import longest
 from kaqa.kg.vectors import Vectors
-from kaqa.kg.words import content_stems, words
+from kaqa.kg.words import content_stems
 from kaqa.records import Context
+from kaqa.select.salience import Signs, find_named
 from kaqa.select.search import shortest_paths
 
 NEAREST_TRIPLETS = 8
 EDGE_FEATURES = ("edge", "edge_similarity")
-CONCEPT_FEATURES = (
-    "named",
-    "concept_similarity",
-    "unnamed_hubness",
-    "named_hubness",
-    "share",
-    "exact_similarity",
-    "in_conclusion",
-    "in_both",
-)
-WORD_FEATURES = ("word", "word_named", "word_exact", "word_longest", "word_similarity", "word_hubness", "word_share")
+CONCEPT_FEATURES = ("named", "salience", "concept_similarity", "unnamed_hubness", "named_hubness", "share")
+WORD_FEATURES = ("word", "word_named", "word_exact", "word_salience", "word_similarity", "word_hubness", "word_share")
 
 _MOST_NAMED = 64
-_JOINED_BY_PATHS = 8
+_JOINED_BY_PATHS = 6
 _NEIGHBOURS = 32
 
 
@@ -41,17 +32,14 @@ class Candidates(NamedTuple):
     sides: np.ndarray  # per concept: whether it belongs to the premise, and to the conclusion
 
 
-def gather(graph: KnowledgeGraph, context: Context, query: Vectors, nearest: np.ndarray) -> Candidates:
+def gather(
+    graph: KnowledgeGraph, context: Context, query: Vectors, nearest: np.ndarray, sign_weights: np.ndarray
+) -> Candidates:
     """What the text names, the best neighbours of that, paths between the best of it, and the nearest triplets."""
-    named, outermost, exact = set(), set(), set()
-    for side in (context.premise, context.conclusion):
-        mentions, spelled = graph.mentions.find(side), words(side)
-        named |= {each.concept for each in mentions}
-        outermost |= {each.concept for each in longest(mentions)}
-        exact |= {each.concept for each in mentions if graph.is_spelled(each, spelled)}
-    ranked = np.array(sorted(named), np.int64)
-    promise = graph.concept_vectors.similarities(ranked, query) + [0.3 * (each in exact) for each in ranked.tolist()]
-    ranked = ranked[np.argsort(-promise, kind="stable")[:_MOST_NAMED]]
+    named = find_named(graph, context, query)
+    saliences = named.salience(sign_weights)
+    best = np.argsort(-saliences, kind="stable")[:_MOST_NAMED]
+    ranked = named.concepts[best]
 
     joined = shortest_paths(graph.adjacency, graph.triplet_vectors, query, ranked[:_JOINED_BY_PATHS].tolist()).union()
     reached = graph.triplets.ends(np.array([*joined, *nearest])).ravel()
@@ -66,8 +54,12 @@ def gather(graph: KnowledgeGraph, context: Context, query: Vectors, nearest: np.
     share = shared.sum(axis=1) / [max(len(own), 1) for own in own_words]
     side_words = content_stems(context.premise), content_stems(context.conclusion)
     sides = np.array([[2 * len(own & side) > len(own) for side in side_words] for own in own_words])
-    is_named, is_exact, is_outermost = (
-        np.array([concept in group for concept in concepts.tolist()]) for group in (named, exact, outermost)
+    is_named, is_exact, salience = np.zeros((3, len(concepts)))
+    places = concepts.searchsorted(ranked)
+    is_named[places], is_exact[places], salience[places] = (
+        1,
+        named.signs[best, Signs._fields.index("exact")],
+        saliences[best],
     )
     similarity, hubness = graph.concept_vectors.similarities(concepts, query), _hubness(graph, concepts)
     edge_similarity = graph.triplet_vectors.similarities(edges, query)
@@ -77,19 +69,8 @@ def gather(graph: KnowledgeGraph, context: Context, query: Vectors, nearest: np.
         concepts.searchsorted(graph.triplets.ends(edges)),
         shared,
         np.column_stack([np.ones(len(edges)), edge_similarity]),
-        np.column_stack(
-            [
-                is_named,
-                similarity,
-                hubness * ~is_named,
-                hubness * is_named,
-                share,
-                similarity * is_exact,
-                sides[:, 1],
-                sides.all(axis=1),
-            ]
-        ),
-        np.column_stack([np.ones(len(concepts)), is_named, is_exact, is_outermost, similarity, hubness, share]),
+        np.column_stack([is_named, salience, similarity, hubness * (1 - is_named), hubness * is_named, share]),
+        np.column_stack([np.ones(len(concepts)), is_named, is_exact, salience, similarity, hubness, share]),
         sides,
     )
 

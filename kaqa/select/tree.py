@@ -15,6 +15,7 @@ from kaqa.records import Context, Subgraph
 from kaqa.select.base import assemble, by_similarity, on_all_cores
 from kaqa.select.candidates import CONCEPT_FEATURES, EDGE_FEATURES, NEAREST_TRIPLETS, WORD_FEATURES, Candidates, gather
 from kaqa.select.grow import best_tree
+from kaqa.select.salience import Signs
 
 WEIGHTS_FILE = Path(__file__).with_name("tree_weights.json")  # written by benchmarks/tune_tree.py
 WEIGHT_NAMES = (*EDGE_FEATURES, *CONCEPT_FEATURES, *WORD_FEATURES, "fork")
@@ -23,9 +24,13 @@ _SIDE_PRICE = 10.0
 
 
 @cache
-def shipped_weights() -> np.ndarray:
-    weights = json.loads(WEIGHTS_FILE.read_bytes())
-    return np.array([weights[name] for name in WEIGHT_NAMES])
+def shipped_weights() -> tuple[np.ndarray, np.ndarray]:
+    """For the signs of salience, and for the tree's value."""
+    stored = json.loads(WEIGHTS_FILE.read_bytes())
+    signs, tree = (
+        [stored[part][name] for name in names] for part, names in (("signs", Signs._fields), ("tree", WEIGHT_NAMES))
+    )
+    return np.array(signs), np.array(tree)
 
 
 def choose(candidates: Candidates, weights: np.ndarray, size: int) -> np.ndarray:
@@ -56,8 +61,9 @@ class Tree:
         return on_all_cores(lambda row: self._tree(contexts[row], queries.take([row]), nearest[row]), len(contexts))
 
     def _tree(self, context: Context, query: Vectors, nearest: np.ndarray) -> Subgraph:
-        candidates = gather(self.graph, context, query, nearest)
-        edges = choose(candidates, shipped_weights(), self.size)
+        sign_weights, tree_weights = shipped_weights()
+        candidates = gather(self.graph, context, query, nearest, sign_weights)
+        edges = choose(candidates, tree_weights, self.size)
         in_tree = np.isin(candidates.concepts, self.graph.triplets.ends(edges))
         premise, conclusion = (candidates.concepts[in_tree & side].tolist() for side in candidates.sides.T)
         return assemble(self.graph, context, by_similarity(self.graph, edges.tolist(), query), premise, conclusion)
