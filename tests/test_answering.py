@@ -8,6 +8,7 @@ from scipy.special import softmax
 from kaqa import Augmenter, Pipeline, Question, read_questions
 from kaqa.evaluate.accuracy import paired_comparison
 from kaqa.reader.evidence import LINK_FLOOR, Weights, cross_validate, fit_weights, link_strengths
+from kaqa.records import Fact, Triplet
 
 QUESTIONS = DATA / "questions.jsonl"
 ASK = ("ask", "Where would you keep milk?", "-c", "desk", "-c", "fridge", "-c", "zzyzx", "--reader", SMALL_FLAN)
@@ -62,7 +63,20 @@ def test_only_a_link_from_the_whole_choice_to_the_question_counts(graph):
     question = Question("Where do I put the milk?", ("the fridge", "desk", "fridge magnet", "milk"))
     [evidence] = Augmenter.load().evidence([question])
     assert all(evidence)
-    assert link_strengths(question, evidence).tolist() == [evidence[0][0].triplets[0].similarity - LINK_FLOOR, 0, 0, 0]
+    assert link_strengths(question, evidence).tolist() == [evidence[0][0].triplets[0].similarity, 0, 0, 0]
+
+
+def test_the_graph_abstains_unless_some_link_fits_the_question():
+    def strengths(*similarities):
+        triplets = [
+            Triplet("milk", "AtLocation", place, "", value) for place, value in zip("xy", similarities, strict=True)
+        ]
+        return link_strengths(
+            Question("milk?", ("x", "y")), [[Fact("", "template", (each,))] for each in triplets]
+        ).tolist()
+
+    assert strengths(0.1, LINK_FLOOR) == [0, 0]
+    assert strengths(0.1, 0.5) == [0.1, 0.5]
 
 
 def test_fitting_recovers_the_weights_that_made_the_labels():

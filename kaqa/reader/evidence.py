@@ -20,7 +20,7 @@ from kaqa.records import Evidence, Question
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.json")
 
 _FORMAT_VERSION = 1
-# Weaker links went to right and wrong choices alike in the training sets of CommonsenseQA and SocialIQa.
+# With no link above this, the graph abstains: in SocialIQa's training set, weaker links point to any choice alike.
 LINK_FLOOR = 0.3
 _PENALTY = 0.3  # keeps weights finite on a small or separable set
 _FOLDS = 10
@@ -44,7 +44,7 @@ class Weights(NamedTuple):
 
 
 def link_strengths(question: Question, evidence: Evidence) -> np.ndarray:
-    """Per choice, how far the best triplet between the whole choice and words of the question is above the floor."""
+    """Per choice, the best similarity of a triplet between the whole choice and words of the question."""
     asked = content_stems(question.text)
     strengths = np.zeros(len(question.choices))
     for place, (choice, facts) in enumerate(zip(question.choices, evidence, strict=True)):
@@ -54,8 +54,8 @@ def link_strengths(question: Question, evidence: Evidence) -> np.ndarray:
             if any(
                 own and near == own and far - own and far - own <= asked for near, far in ((head, tail), (tail, head))
             ):
-                strengths[place] = max(strengths[place], triplet.similarity - LINK_FLOOR)
-    return strengths
+                strengths[place] = max(strengths[place], triplet.similarity)
+    return strengths * (strengths.max() > LINK_FLOOR)
 
 
 def signals(judgement: np.ndarray, question: Question, evidence: Evidence) -> np.ndarray:
