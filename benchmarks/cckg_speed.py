@@ -3,13 +3,14 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import igraph
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
 from benchmarks.common import data, large_graph, record, seconds_for, workspace
-from kaqa import CCKG, read_arguments
+from kaqa import CCKG, open_graph, read_arguments
 from kaqa.kg.graph import KnowledgeGraph
 from kaqa.records import Context
 from kaqa.select.base import local_graph, stream
@@ -54,36 +55,45 @@ class PlainIgraph:
         return set(map(self.graph.triplets.triple, kept))
 
 
+def run_baseline(output: Path) -> None:
+    """In a process of its own, so that its start-up is timed as kaqa's is."""
+    baseline = PlainIgraph(open_graph(workspace("conceptnet-891k")))
+    seconds, graphs = seconds_for(baseline.select, read_arguments(data("explagraphs/dev.tsv"), "explagraphs"))
+    output.write_text(json.dumps({"seconds": seconds, "graphs": list(map(sorted, graphs))}))
+
+
 def main() -> None:
-    graph, dev, output = large_graph(), data("explagraphs/dev.tsv"), workspace("graphs.jsonl")
+    graph, dev = large_graph(), data("explagraphs/dev.tsv")
+    ours, theirs = workspace("graphs.jsonl"), workspace("igraph.json")
     contexts, selector = read_arguments(dev, "explagraphs"), CCKG(graph, M)
-    options = ["--format", "explagraphs", "--kg", graph.folder, "--selector", "cckg", "-m", str(M), "-o", output]
+    options = ["--format", "explagraphs", "--kg", graph.folder, "--selector", "cckg", "-m", str(M), "-o", ours]
     command = [sys.executable, "-m", "kaqa", "graph", dev, *options]
-    subprocess.run(command, check=True)  # compiles the kernels, which happens once per installation
-    whole_command = np.median([seconds_for(lambda: subprocess.run(command, check=True))[0] for _ in range(3)])
+    subprocess.check_call(command)  # compiles the kernels, which happens once per installation
+    whole_command = np.median([seconds_for(subprocess.check_call, command)[0] for _ in range(5)])
     selector.select(contexts[:1])
-    in_process = np.median([seconds_for(lambda: list(stream(selector, contexts)))[0] for _ in range(3)])
+    selecting = np.median([seconds_for(lambda: list(stream(selector, contexts)))[0] for _ in range(5)])
     one_by_one = np.median([seconds_for(selector.select, [each])[0] for each in contexts[:100]])
 
-    set_up, baseline = seconds_for(PlainIgraph, graph)
-    plain, expected = seconds_for(baseline.select, contexts)
-    rows = map(json.loads, output.read_bytes().splitlines())
+    whole_baseline, _ = seconds_for(subprocess.check_call, [sys.executable, "-m", __spec__.name, theirs])
+    baseline = json.loads(theirs.read_bytes())
+    expected = [set(map(tuple, triples)) for triples in baseline["graphs"]]
+    rows = map(json.loads, ours.read_bytes().splitlines())
     found = [{(each["head"], each["relation"], each["tail"]) for each in row["triplets"]} for row in rows]
-    shared = sum(len(ours & theirs) for ours, theirs in zip(found, expected, strict=True))
+    shared = sum(len(first & second) for first, second in zip(found, expected, strict=True))
     result = {
         "triplets_searched": len(graph.triplets.rows),
         "arguments": len(contexts),
-        "igraph_seconds": plain,
-        "igraph_set_up_seconds_not_counted": set_up,
-        "kaqa_graph_seconds_with_start_up": whole_command,
-        "kaqa_seconds_in_process": in_process,
+        "igraph_seconds": baseline["seconds"],
+        "kaqa_seconds": selecting,
+        "ratio": baseline["seconds"] / selecting,
+        "igraph_seconds_with_start_up": whole_baseline,
+        "kaqa_seconds_with_start_up": whole_command,
+        "ratio_with_start_up": whole_baseline / whole_command,
         "kaqa_ms_for_one_argument": 1000 * one_by_one,
-        "ratio_with_start_up": plain / whole_command,
-        "ratio_in_process": plain / in_process,
         "shared_triplets_percent": 200 * shared / sum(map(len, found + expected)),
     }
     record("cckg-speed", {key: round(value, 2) for key, value in result.items()})
 
 
 if __name__ == "__main__":
-    main()
+    run_baseline(Path(sys.argv[1])) if sys.argv[1:] else main()

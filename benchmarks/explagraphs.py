@@ -21,7 +21,8 @@ MPNET = "sentence-transformers/all-mpnet-base-v2"
 DOC, STORE = Path(__file__).parent.parent / "docs/explagraphs.md", RESULTS / "explagraphs.json"
 COLUMNS = {
     "nodes": "Nodes", "edges": "Edges", "concept_p": "C P", "concept_r": "C R", "concept_f1": "C F1",
-    "triplet_p": "T P", "triplet_r": "T R", "triplet_f1": "T F1", "ged": "GED", "g_bertscore": "G-BS",
+    "triplet_p": "T P", "triplet_r": "T R", "triplet_f1": "T F1", "ged_by_selected": "GED", "g_bertscore": "G-BS",
+    "ged": "GED by gold",
 }  # fmt: skip
 # The paper's table, the options of CCKG, and the paper's values in the order of COLUMNS.
 PAPER = [
@@ -104,8 +105,8 @@ def spelled(options: dict) -> str:
 
 
 def cells(result: dict, columns=COLUMNS) -> list[str]:
-    digits = {"nodes": 1, "edges": 1, "ged": 4}
-    bound = {"ged": "≤" if result.get("ged_bounds") else ""}
+    digits = {"nodes": 1, "edges": 1, "ged": 4, "ged_by_selected": 4}
+    bound = dict.fromkeys(("ged", "ged_by_selected"), "≤" if result.get("ged_bounds") else "")
     return [f"{bound.get(key, '')}{result[key]:.{digits.get(key, 2)}f}" for key in columns]
 
 
@@ -127,7 +128,7 @@ def explaknow_table() -> list[list[str]]:
         result = remembered(f"mpnet {spelled(options)}", lambda options=options: paper_row(options))
         rows += [
             [f"mpnet `cckg` {spelled(options)}", *cells(result)],
-            [f"*paper, Table {table}*", *(f"*{each}*" for each in values.split())],
+            [f"*paper, Table {table}*", *(f"*{each}*" for each in values.split()), ""],
         ]
     return rows
 

@@ -40,9 +40,9 @@ class PersonalisedPageRank:
 
     grid = grid_of(
         seeds=["named", "triplets"],
-        damping=[0.25, 0.5],
+        damping=[0.5, 0.8],
         ends=["sum", "product"],
-        cosine=[0, 2, 6],
+        cosine=[0, 2, 6, 12],
         k=[2, 3, 4, 5, 6, 8],
     )
 
@@ -82,7 +82,7 @@ class PersonalisedPageRank:
             else:
                 np.add.at(restart[:, column], self.graph.triplets.ends(nearest[column]).ravel(), 1)
         ranks = restart
-        for _ in range(8):  # what is left after that is under 0.4% of the walk
+        for _ in range(int(np.log(0.01) / np.log(damping)) + 1):  # until under 1% of the walk is left
             ranks = restart + damping * (self.walk @ ranks)
         return np.ascontiguousarray(ranks.T)
 
@@ -93,7 +93,7 @@ class SteinerTree:
     The solver gets the prized parts and all shortest paths between them, which makes tuning on ConceptNet feasible.
     """
 
-    grid = grid_of(concepts=[0, 2, 3, 5, 8], triplets=[1, 2, 3, 5], cost=[0.5, 1, 2, 4])
+    grid = grid_of(concepts=[0, 2, 3, 5, 8], triplets=[1, 2, 3, 5], cost=[0.1, 0.25, 0.5, 1, 2])
 
     def __init__(self, graph: KnowledgeGraph) -> None:
         self.graph = graph

@@ -54,6 +54,7 @@ def test_scores_worked_out_by_hand(cli, write):
         {
             "graphs": 1, "nodes": 2, "edges": 1, "concept_p": 100, "concept_r": 66.67, "concept_f1": 80,
             "triplet_p": 100, "triplet_r": 50, "triplet_f1": 66.67, "ged": 0.0909, "ged_bounds": 0,
+            "ged_by_selected": 0.1,
         }
     ]  # fmt: skip
 

@@ -21,7 +21,10 @@ def evaluate(
     ged: bool = True,
     bertscore: "GraphBertScore | None" = None,
 ) -> dict[str, float]:
-    """Means over the graphs. `ged_bounds` counts the graphs whose distance is only an upper bound."""
+    """Means over the graphs. `ged_bounds` counts the graphs whose distance is only an upper bound.
+
+    `ged` divides by the gold graph's size, as Saha et al. do. The values of Plenz et al. fit `ged_by_selected`.
+    """
     pairs = [
         (Graph.from_subgraph(found), Graph.from_triples(wanted)) for found, wanted in zip(subgraphs, gold, strict=True)
     ]
@@ -35,11 +38,10 @@ def evaluate(
         scores |= {f"{name}_{measure}": _mean(values[:, column]) for column, measure in enumerate(("p", "r", "f1"))}
     if ged:
         distances = [edit_distance(*pair) for pair in pairs]
-        shares = [
-            each.edits / (size(wanted) + _LARGEST_GOLD_GRAPH)
-            for each, (_, wanted) in zip(distances, pairs, strict=True)
-        ]
-        scores |= {"ged": _mean(shares, 4), "ged_bounds": sum(not each.exact for each in distances)}
+        edits, sizes = np.array([each.edits for each in distances]), np.array([list(map(size, pair)) for pair in pairs])
+        by_selected, by_gold = (edits[:, None] / (sizes + _LARGEST_GOLD_GRAPH)).T
+        scores |= {"ged": _mean(by_gold, 4), "ged_by_selected": _mean(by_selected, 4)}
+        scores["ged_bounds"] = sum(not each.exact for each in distances)
     if bertscore:
         scores["g_bertscore"] = _mean(100 * np.array(bertscore.f1([each.triples for each in subgraphs], gold)))
     return scores
