@@ -1,7 +1,5 @@
 """The default reader with and without knowledge on SocialIQa dev, where the graph has little to say."""
 
-import time
-
 import numpy as np
 
 from benchmarks.common import data, record
@@ -12,17 +10,13 @@ from kaqa.reader.evidence import link_strengths
 
 def main() -> None:
     questions = read_questions(data("socialiqa/dev.jsonl"), labelled=True)
-    pipeline = Pipeline.load()
-    started = time.perf_counter()
-    answers = list(pipeline.answer(questions))
-    seconds = time.perf_counter() - started
+    answers = list(Pipeline.load().answer(questions))
     right = np.array([each.prediction == each.question.label for each in answers])
     alone = np.array([np.argmax(each.scores_without_knowledge) == each.question.label for each in answers])
     counts = {
         "questions_with_a_link": sum(bool(link_strengths(each.question, each.evidence).any()) for each in answers),
         "fixed": int((right & ~alone).sum()),
         "broken": int((alone & ~right).sum()),
-        "questions_per_second": round(len(answers) / seconds, 1),
     }
     record("socialiqa", paired_comparison(right, alone) | counts)
 

@@ -21,6 +21,8 @@ QUESTIONS_PER_BATCH = 256
 def settled(settings: Knowledge) -> Knowledge:
     """Checked, and with every default spelled out, so that the settings mean the same when defaults change."""
     name, options = resolve(settings.selector, "links", settings.options)
+    if name == "links" and "size" not in settings.options:
+        options["size"] = max(options["size"], settings.facts)
     describe = settings.describe or (("template", "retrieval") if settings.corpus else ("template",))
     if "retrieval" in describe and not settings.corpus:
         raise KaqaError("retrieval needs a corpus; make one with kaqa corpus index, and name it with --corpus")

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from kaqa import limits
+from kaqa import hub, limits
 from kaqa.errors import KaqaError
 from kaqa.formats.text import read_yaml
 from kaqa.search.address import Address, is_url
@@ -52,7 +52,7 @@ class Settings(BaseModel):
 
 
 class Paraphrase(Settings):
-    model: str = "google/flan-t5-small"
+    model: Annotated[str, AfterValidator(hub.lasting_name)] = "google/flan-t5-small"
     prompt: str = Field("Generate a sentence that describes this data: {}", pattern=r"\{\}")
     beams: int = Field(4, ge=1, le=2 * limits.PARAPHRASES)
     count: int = Field(1, ge=1, le=limits.PARAPHRASES)

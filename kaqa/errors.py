@@ -9,7 +9,7 @@ class KaqaError(Exception):
 
 
 class Unavailable(KaqaError):
-    """A service that kaqa relies on is down or overloaded. The same call may work later."""
+    """A service that kaqa relies on is down, overloaded or not set up. The call itself was sound."""
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -59,6 +60,11 @@ def test_commands_import_only_what_they_need(graph):
     assert not {"torch", "numpy"} & imported_by("--help")
     selecting = imported_by("graph", "--premise", "milk")
     assert "torch" in selecting and "transformers" not in selecting
+
+
+def test_results_are_utf8_in_any_locale(graph):
+    command = [sys.executable, "-m", "kaqa", "graph", "--premise", "Café milk", "--json"]
+    assert "Café".encode() in subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
 
 
 def test_public_names_resolve():

@@ -38,6 +38,10 @@ def test_duplicates_loops_and_other_spellings_are_merged():
     assert collected(triples) == [("a", "<", "b"), ("a", ">", "b"), ("Ice cream", "IsA", "food")]
 
 
+def test_accents_stored_in_two_ways_are_one():
+    assert collected([("caf\u00e9", "IsA", "shop"), ("cafe\u0301", "IsA", "shop")]) == [("caf\u00e9", "IsA", "shop")]
+
+
 def test_relations_and_concepts_can_be_left_out():
     related, kind, part = ("a", "RelatedTo", "b"), ("b", "IsA", "c"), ("c", "PartOf", "d")
     triples = [related, kind, part]

@@ -109,10 +109,7 @@ def test_variants_agree_with_igraph_on_the_whole_graph(graph):
     expected = set()
     for pair in pairs:
         found = whole.get_k_shortest_paths(*pair, k=3, weights="weight", output="epath")
-        costs = [sum(whole.es[path]["weight"]) for path in found]
-        expected |= {
-            edge for path, cost in zip(found, costs, strict=True) if cost < costs[0] + variants.SLACK for edge in path
-        }
+        expected |= {edge for path in found for edge in path}
     assert variants.k_shortest_paths(graph, query, anchors, 3) == expected
 
     steps = {

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -33,6 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # Collecting garbage among torch's many objects would take a third of a short command, most of it on the way out.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # results are UTF-8 in any locale
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         sys.exit(typer.main.get_command(app).main(arguments or ["--help"], "kaqa", standalone_mode=False) or 0)

@@ -9,12 +9,10 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from kaqa.export.layout import COLOURS, label_lines, positions
+from kaqa.export.layout import COLOURS, LINE_HEIGHT, half_sizes, label_lines, positions, relation_width
 from kaqa.export.printable import printable
 from kaqa.records import Subgraph, Triplet
 
-_LINE_HEIGHT = 17
-_CHARACTER_WIDTH = 7.6
 _MARGIN = 20
 _LEAST_WIDTH = 640
 _INK = "#55606e"
@@ -60,16 +58,12 @@ def _draw(group: Element, subgraph: Subgraph) -> tuple[float, float]:
     )
     caption = [line for text in captions for line in textwrap.wrap(text, 90)]
     for number, line in enumerate(caption, 1):
-        _add(group, "text", line, y=number * _LINE_HEIGHT - 4)
-    top = len(caption) * _LINE_HEIGHT + _MARGIN
+        _add(group, "text", line, y=number * LINE_HEIGHT - 4)
+    top = len(caption) * LINE_HEIGHT + _MARGIN
     if not subgraph.concepts:
         return 0, top
     labels = [label_lines(concept.name) for concept in subgraph.concepts]
-    halves = (
-        np.array([(max(map(len, lines)) * _CHARACTER_WIDTH + 18, len(lines) * _LINE_HEIGHT + 12) for lines in labels])
-        / 2
-    )
-    centres = positions(subgraph)
+    halves, centres = half_sizes(subgraph), positions(subgraph)
     centres += [0, top] - (centres - halves).min(axis=0)
 
     vertex = {concept.name: number for number, concept in enumerate(subgraph.concepts)}
@@ -87,7 +81,7 @@ def _draw(group: Element, subgraph: Subgraph) -> tuple[float, float]:
         )
         for number, line in enumerate(lines):
             _add(
-                group, "text", line, x=x, y=y + (number - (len(lines) - 1) / 2) * _LINE_HEIGHT + 5, text_anchor="middle"
+                group, "text", line, x=x, y=y + (number - (len(lines) - 1) / 2) * LINE_HEIGHT + 5, text_anchor="middle"
             )
     return tuple((centres + halves).max(axis=0))
 
@@ -101,6 +95,6 @@ def _draw_arrow(group: Element, triplet: Triplet, centres: np.ndarray, halves: n
     path = _add(group, "path", d=outline, fill="none", stroke=_INK, stroke_width=1.4, marker_end="url(#arrow)")
     _add(path, "title", f"{triplet.text} (similarity {triplet.similarity:.2f})")
     x, y = (start + 2 * control + end) / 4
-    width = 6.0 * len(triplet.relation)
+    width = relation_width(triplet.relation)
     _add(group, "rect", x=x - width / 2, y=y - 7, width=width, height=14, fill="white")
     _add(group, "text", triplet.relation, x=x, y=y + 4, text_anchor="middle", font_size=11, fill=_INK)

@@ -12,8 +12,9 @@ _PREMISE = ("premise", "premises", "argument", "text")
 _CONCLUSION = ("conclusion", "belief", "claim")
 
 
-def read_arguments(path: Path, format: str | None = None) -> list[Context]:
+def read_arguments(path: Path | str, format: str | None = None) -> list[Context]:
     """A `premise` needs its `conclusion`; a column called `text` may stand alone."""
+    path = Path(path)
     if format not in (None, "explagraphs"):
         raise KaqaError(f"'{format}' is not an argument format; use explagraphs, or a header and no --format")
     if format:

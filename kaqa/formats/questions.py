@@ -19,8 +19,9 @@ _CHOICES = ("choices", "options", "answers")
 _CHOICE_COLUMN = re.compile(r"(?P<prefix>choice|option|answer|ending|)(?P<place>[a-t]|\d\d?)")
 
 
-def read_questions(path: Path, labelled: bool = False, ids: Path | None = None) -> list[Question]:
+def read_questions(path: Path | str, labelled: bool = False, ids: Path | str | None = None) -> list[Question]:
     """All questions, or those whose ids the file `ids` lists. Labels are read only when asked for."""
+    path = Path(path)
     rows = list(read_rows(path, [_QUESTION]))
     if not rows:
         raise KaqaError(f"{path} holds no questions; check the path")
@@ -37,7 +38,7 @@ def read_questions(path: Path, labelled: bool = False, ids: Path | None = None) 
     if labelled:
         labels = read_labels(path, rows, questions, choice_labels)
         questions = [replace(question, label=label) for question, label in zip(questions, labels, strict=True)]
-    return questions if ids is None else _listed(questions, ids)
+    return questions if ids is None else _listed(questions, Path(ids))
 
 
 def _choices(row: Row) -> list[tuple[str, str]]:

@@ -97,7 +97,9 @@ def _is_header(cells: Sequence[Any], needed: Sequence[Names]) -> bool:
 
 def _no_header(path: Path, needed: Sequence[Names]) -> KaqaError:
     names = ", ".join(names[0] for names in needed)
-    return KaqaError(f"{path} has no header row that names {names}; add one, or give the layout with --format")
+    return KaqaError(
+        f"{path} has no header row that names {names}; add one (for graphs and arguments, or use --format)"
+    )
 
 
 def _under_header(path: Path, header: Sequence[Any], rows: Iterable[tuple[int, Sequence[Any]]]) -> Iterator[Row]:

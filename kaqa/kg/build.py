@@ -33,13 +33,13 @@ def build_graph(
     relations: Collection[str] = (),
     related_to: bool = False,
     style: str = "natural",
-    templates: Path | None = None,
+    templates: Path | str | None = None,
     blocklist: Collection[str] = (),
     overwrite: bool = False,
 ) -> KnowledgeGraph:
     """Build in a hidden folder beside `output`, and move that into place at the end. Run it again to resume."""
     limits.check_choice("style", style, STYLES)
-    own_templates = read_templates(templates) if templates else {}
+    own_templates = read_templates(Path(templates)) if templates else {}
     folder = Path(output).resolve()
     with storage.locked(folder):
         present = _fingerprint_of_present(folder)

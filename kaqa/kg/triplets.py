@@ -9,6 +9,7 @@ import numpy as np
 
 from kaqa.errors import KaqaError
 from kaqa.kg.templates import relation_key, sentence
+from kaqa.kg.words import folded
 from kaqa.records import Triple
 
 
@@ -53,7 +54,7 @@ class Triplets:
 
 def concept_key(name: str) -> str:
     """`Ice cream` and `ice_cream` are one concept."""
-    return " ".join(name.replace("_", " ").casefold().split())
+    return " ".join(folded(name).replace("_", " ").split())
 
 
 def collect(

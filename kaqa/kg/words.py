@@ -2,6 +2,7 @@
 
 import re
 import threading
+import unicodedata
 from functools import lru_cache
 
 import Stemmer
@@ -39,9 +40,14 @@ def stem(word: str) -> str:
     return str(_local.stemmer.stemWord(_LEMMAS.get(word, word)))
 
 
+def folded(text: str) -> str:
+    """One spelling for upper and lower case, and for the two ways to store an accent."""
+    return unicodedata.normalize("NFC", text).casefold()
+
+
 def words(text: str) -> list[str]:
     """Lower-case words without articles and possessives, which ConceptNet's names mostly leave out."""
-    return [word for word in _WORD.findall(_POSSESSIVE.sub("", text.casefold())) if word not in _DROPPED]
+    return [word for word in _WORD.findall(_POSSESSIVE.sub("", folded(text))) if word not in _DROPPED]
 
 
 def stems(text: str) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from kaqa.records import Answer, Evidence, Question
 
 class UntrainedReader:
     def __init__(self, name: str, weights: Path | None = None) -> None:
-        self._weights = Weights.load(weights or SHIPPED_WEIGHTS)
+        self._weights = Weights.load(Path(weights or SHIPPED_WEIGHTS))
         self._judge = FlanJudge(name)
 
     def signals(self, questions: Sequence[Question], evidence: Sequence[Evidence]) -> list[np.ndarray]:

@@ -15,7 +15,7 @@ from kaqa.errors import KaqaError, Unavailable
 from kaqa.records import Passage
 from kaqa.search.address import Address
 from kaqa.search.base import FORMAT_VERSION, Contents, Hit, Query, indexed_terms, sentence_key
-from kaqa.search.connection import Connection, Refused
+from kaqa.search.connection import Connection, NotFound
 
 _SENTENCES_PER_REQUEST = 2_000
 _QUERIES_PER_REQUEST = 200
@@ -84,10 +84,8 @@ class ClusterIndex:
     def _indexes(self, name: str) -> dict[str, Any]:
         try:
             return dict(self._connection.call(lambda client: client.indices.get(index=name)))
-        except Refused as error:
-            if error.status == 404:
-                return {}
-            raise
+        except NotFound:
+            return {}
 
     def _is_loading(self, name: str, index: dict[str, Any]) -> bool:
         return self._mark(name, index) is not None and list(index["aliases"]) == [_loading_alias(name)]
@@ -110,7 +108,7 @@ class ClusterIndex:
     def _require_live(self) -> str:
         if index := self._live():
             return index
-        raise KaqaError(f"{self._connection.server} has no corpus '{self._alias}'; run kaqa corpus index first")
+        raise NotFound(f"{self._connection.server} has no corpus '{self._alias}'; run kaqa corpus index first")
 
     def _create(self, name: str, live: str | None) -> None:
         before = self._indexes(live)[live]["settings"]["index"] if live else {}

@@ -18,10 +18,8 @@ FIRST_PAUSE = 0.25
 _ATTEMPTS = 8
 
 
-class Refused(KaqaError):
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
-        self.status = status
+class NotFound(Unavailable):
+    pass
 
 
 def _authorisation() -> dict[str, str]:
@@ -97,12 +95,14 @@ class Connection:
     def failure(self, status: int, reason: Any) -> KaqaError:
         if status in (401, 403):  # the server's reason may quote the credentials
             mend = "set KAQA_SEARCH_API_KEY, or KAQA_SEARCH_USER and KAQA_SEARCH_PASSWORD, and check their rights"
-            return Refused(f"the search server at {self.server} denied access ({status}); {mend}", status)
+            return Unavailable(f"the search server at {self.server} denied access ({status}); {mend}")
         kind = reason.get("type") if isinstance(reason, dict) else reason
         message = f"the search server at {self.server} answered {status} ({str(kind)[:200]})"
         if status >= 500 or status == TOO_MANY_REQUESTS:
             return Unavailable(f"{message}; try again later")
-        return Refused(f"{message}; see its log", status)
+        if status == 404:
+            return NotFound(f"{message}; was the corpus deleted, or indexed by another run meanwhile?")
+        return KaqaError(f"{message}; see its log")
 
     def _unreachable(self, error: Exception) -> Unavailable:
         return Unavailable(

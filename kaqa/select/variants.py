@@ -1,6 +1,5 @@
 """The CCKG paper's other ways to join anchors. igraph runs them on the neighbourhood that the lazy search opens."""
 
-import warnings
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -12,35 +11,43 @@ from kaqa.kg.vectors import Vectors
 from kaqa.select.base import local_graph
 from kaqa.select.search import shortest_paths
 
-# Under one hop when edges weigh 1, so all shortest paths are inside. About one more edge when they are weighted.
-SLACK = 0.5
+SLACKS = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0)  # how much more than the best path a further one may cost
+_ENOUGH_CONCEPTS = 500  # a neighbourhood stops widening once it has this many
 
 
-def _neighbourhood(graph: KnowledgeGraph, query: Vectors | None, anchors: Sequence[int]) -> igraph.Graph:
-    """The anchors are its first vertices."""
-    opened = shortest_paths(graph.adjacency, graph.triplet_vectors, query, anchors, SLACK).opened
-    return local_graph(graph, graph.adjacency.edges_among(opened).tolist(), anchors)
+def _neighbourhood(
+    graph: KnowledgeGraph, query: Vectors | None, anchors: Sequence[int], slacks: Sequence[float]
+) -> tuple[igraph.Graph, float]:
+    """A graph that starts with the anchors, and the slack within which it holds all of their paths."""
+    for slack in slacks:
+        opened = shortest_paths(graph.adjacency, graph.triplet_vectors, query, anchors, slack).opened
+        if len(opened) >= _ENOUGH_CONCEPTS:
+            break
+    return local_graph(graph, graph.adjacency.edges_among(opened).tolist(), anchors), slack
 
 
 def k_shortest_paths(graph: KnowledgeGraph, query: Vectors, anchors: Sequence[int], k: int) -> set[int]:
-    """Yen's algorithm for each pair, among the paths that cost at most `SLACK` more than the pair's best."""
-    local = _neighbourhood(graph, query, anchors)
+    """Yen's algorithm for each pair. Paths that cost too much to be surely inside the neighbourhood are left out."""
+    local, widest = _neighbourhood(graph, query, anchors, SLACKS)
     local.es["weight"] = ((1 - graph.triplet_vectors.similarities(local.es["edge"], query)) / 2).tolist()
     local.vs["vertex"] = range(local.vcount())
     distances = np.array(local.distances(range(len(anchors)), weights="weight"))
     edges: set[int] = set()
     for first, second in _connected_pairs(distances):
-        most = distances[first, second] + SLACK
-        near = local.induced_subgraph(np.flatnonzero(distances[first] + distances[second] < most).tolist())
-        ends = map(near.vs["vertex"].index, (first, second))
-        with warnings.catch_warnings(action="ignore"):  # igraph warns whenever a detour turns out not to exist
-            paths = near.get_k_shortest_paths(*ends, k=k, weights="weight", output="epath")
-        edges.update(edge for path in paths if sum(near.es[path]["weight"]) < most for edge in near.es[path]["edge"])
+        for slack in SLACKS[: SLACKS.index(widest) + 1]:  # Yen is slow, so it gets no more of the graph than it needs
+            most = distances[first, second] + slack
+            near = local.induced_subgraph(np.flatnonzero(distances[first] + distances[second] < most).tolist())
+            ends = map(near.vs["vertex"].index, (first, second))
+            found = near.get_k_shortest_paths(*ends, k=k, weights="weight", output="epath")
+            paths = [near.es[path] for path in found if sum(near.es[path]["weight"]) < most]
+            if len(paths) == k:
+                break
+        edges.update(edge for path in paths for edge in path["edge"])
     return edges
 
 
 def all_unweighted_paths(graph: KnowledgeGraph, anchors: Sequence[int]) -> set[int]:
-    local = _neighbourhood(graph, None, anchors)
+    local, _ = _neighbourhood(graph, None, anchors, [0.5])  # any slack brings in the paths that tie
     hops = np.array(local.distances(range(len(anchors))))
     heads, tails = np.array(local.get_edgelist(), int).reshape(-1, 2).T
     used = np.zeros(local.ecount(), bool)
