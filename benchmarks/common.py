@@ -13,6 +13,7 @@ from typing import Any
 from kaqa import build_graph, hardware, storage
 from kaqa.encoder import DEFAULT_ENCODER
 from kaqa.kg.graph import KnowledgeGraph
+from kaqa.parallel import cores
 
 RESULTS = Path(__file__).parent / "results"
 
@@ -52,7 +53,7 @@ def seconds_for(work: Callable, *arguments: Any) -> tuple[float, Any]:
 def machine() -> str:
     details = Path("/proc/cpuinfo")
     name = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
-    return f"{hardware.cores()} cores of {name[1] if name else platform.machine()} ({hardware.summary()})"
+    return f"{cores()} cores of {name[1] if name else platform.machine()} ({hardware.summary()})"
 
 
 def record(name: str, result: dict[str, Any]) -> None:

@@ -35,10 +35,6 @@ def has_fast_int8() -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_vnni"))
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def tokens_per_pass(device: torch.device) -> int:
     """A CPU is fastest while activations stay in its cache; a GPU wants large batches."""
     return 1536 if device.type == "cpu" else 16_384

@@ -69,6 +69,11 @@ def test_concepts_must_all_be_there_as_phrases_up_to_inflection(corpus):
     assert texts(corpus, "milk", "milk", "*") == texts(corpus, "*") == texts(corpus, "zzyzx") == []
 
 
+def test_function_words_match_only_when_there_is_nothing_else(corpus):
+    assert texts(corpus, "is it in the cheese") == ["Mice are said to love cheese."]
+    assert texts(corpus, "so") == ["Cream floats, and so does ice."]
+
+
 def test_operators_are_text(corpus):
     assert texts(corpus, "joins", "AND", top=1) == ["The operator AND joins two claims."]
     assert texts(corpus, "title:Milk", "title:") == ["A title: a name for a book."]

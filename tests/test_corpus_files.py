@@ -6,9 +6,12 @@ import tracemalloc
 import pyarrow
 import pyarrow.parquet
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from kaqa import KaqaError, index_corpus, open_corpus
 from kaqa.formats.corpora import corpus_files, read_passages
+from kaqa.records import Passage
 from kaqa.search.corpus import split_sentences
 
 SENTENCES = ["Tea is a drink made from leaves.", "Dr. Lu sold it in the U.S. & Peru."]
@@ -57,6 +60,16 @@ def test_every_source_gives_the_same_sentences(write, name):
     expected = [(sentence, "Tea") for sentence in SENTENCES]
     assert sentences_in(write(name, FILES[name])) == expected
     assert sentences_in(write(f"{name}.bz2", bz2.compress(FILES[name].encode()))) == expected
+
+
+WORDS = st.sampled_from([*"A.é猫“”'(?!… \u00a0\u2009\u3000\u200b\x85", "Dr.", "J. ", "Smith ", "went home", "U.S."])
+
+
+@example(["A\u00a0."])
+@given(st.lists(WORDS, max_size=30))
+def test_any_text_splits_into_pieces_of_itself(pieces):
+    text = "".join(pieces)
+    assert all(each.text in " ".join(text.split()) for each in split_sentences([Passage(text, "T")]))
 
 
 def test_parquet(tmp_path):

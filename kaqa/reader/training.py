@@ -11,6 +11,7 @@ from transformers import get_linear_schedule_with_warmup
 from kaqa import hardware
 from kaqa.config import Optimisation
 from kaqa.errors import KaqaError
+from kaqa.parallel import cores
 from kaqa.progress import progress, say
 from kaqa.reader.batching import Encoded
 from kaqa.reader.trained import TrainedReader
@@ -24,7 +25,7 @@ def make_accelerator(threads: int | None) -> Accelerator:
     accelerator = Accelerator(mixed_precision=precision, cpu=device.type == "cpu")
     # Unless told otherwise, `accelerate launch` leaves a lone process one thread.
     if threads or (accelerator.num_processes == 1 and torch.get_num_threads() == 1):
-        torch.set_num_threads(threads or hardware.cores())
+        torch.set_num_threads(threads or cores())
     return accelerator
 
 

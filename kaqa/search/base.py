@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from kaqa import limits
 from kaqa.errors import KaqaError
-from kaqa.kg.words import stems
+from kaqa.kg.words import is_content, stems
 from kaqa.records import Passage
 
 FORMAT_VERSION = 1
@@ -30,7 +30,9 @@ class Query:
 
     @property
     def terms(self) -> list[str]:
-        return list(dict.fromkeys(stems(self.text)))
+        terms = list(dict.fromkeys(stems(self.text)))
+        # With no concept to narrow the search, function words would match, and slow it by, most of the corpus.
+        return terms if self.concepts else list(filter(is_content, terms)) or terms
 
     @property
     def phrases(self) -> list[tuple[str, ...]]:

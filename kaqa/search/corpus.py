@@ -31,9 +31,10 @@ def open_corpus(location: Path | str, shards: int | None = None, replicas: int |
 def split_sentences(passages: Iterable[Passage]) -> Iterator[Passage]:
     segment = require("sentencex", "corpus").segment
     for text, title in passages:
-        for paragraph in text.splitlines():
-            for words in map(str.split, segment("en", paragraph) if paragraph else ()):
-                if len(words) >= _FEWEST_WORDS and len(sentence := " ".join(words)) <= _MOST_CHARACTERS:
+        for line in filter(None, map(str.split, text.splitlines())):
+            # Plain spaces only: the splitter crashes on some others.
+            for sentence in map(str.strip, segment("en", " ".join(line))):
+                if sentence.count(" ") + 1 >= _FEWEST_WORDS and len(sentence) <= _MOST_CHARACTERS:
                     yield Passage(sentence, title)
 
 

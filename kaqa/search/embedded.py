@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from kaqa import limits, storage
+from kaqa.batches import in_chunks
 from kaqa.errors import KaqaError, require
+from kaqa.parallel import on_all_cores
 from kaqa.records import Passage
 from kaqa.search.base import FORMAT_VERSION, Contents, Hit, Query, indexed_terms, sentence_key
 
@@ -20,6 +22,7 @@ MANIFEST = "corpus.json"
 
 _WRITER_BYTES = 256_000_000
 _SPARE_FOR_TIES = 8
+_QUERIES_PER_TASK = 64
 
 
 def _schema() -> Any:
@@ -50,7 +53,12 @@ class EmbeddedIndex:
     def search(self, queries: Sequence[Query], top: int = 1) -> list[list[Hit]]:
         limits.check_range("top", top, 1, limits.HITS)
         searcher = self._index.searcher()
-        return [self._best(searcher, query, top) if query.can_match else [] for query in queries]
+        parts = list(in_chunks(queries, _QUERIES_PER_TASK))
+
+        def search_part(number: int) -> list[list[Hit]]:
+            return [self._best(searcher, query, top) if query.can_match else [] for query in parts[number]]
+
+        return [hits for part in on_all_cores(search_part, len(parts)) for hits in part]
 
     def _best(self, searcher: Any, query: Query, top: int) -> list[Hit]:
         required = [

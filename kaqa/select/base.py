@@ -1,18 +1,14 @@
 """What all selectors share."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol, TypeVar
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Protocol
 
 import igraph
 
-from kaqa import hardware
 from kaqa.kg.graph import KnowledgeGraph
 from kaqa.kg.vectors import Vectors
 from kaqa.progress import in_batches
 from kaqa.records import Concept, Context, Role, Subgraph
-
-Result = TypeVar("Result")
 
 _ROLES: dict[tuple[bool, bool], Role] = {
     (True, False): "premise",
@@ -62,12 +58,3 @@ def assemble(
         for concept, component in zip(local.vs["concept"], local.connected_components().membership, strict=True)
     )
     return Subgraph(context, concepts, tuple(graph.triplet(edge, value) for edge, value in similarities.items()))
-
-
-def on_all_cores(work: Callable[[int], Result], count: int) -> list[Result]:
-    """`work(0)` to `work(count - 1)`. Worth it for work that releases the GIL."""
-    threads = min(count, hardware.cores(), 8)
-    if threads <= 1:
-        return [work(number) for number in range(count)]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, range(count)))

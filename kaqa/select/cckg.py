@@ -10,9 +10,10 @@ from kaqa.errors import KaqaError
 from kaqa.kg.graph import KnowledgeGraph
 from kaqa.kg.mentions import longest
 from kaqa.kg.vectors import Vectors
+from kaqa.parallel import on_all_cores
 from kaqa.records import Context, Subgraph
 from kaqa.select import variants
-from kaqa.select.base import assemble, by_similarity, local_graph, on_all_cores
+from kaqa.select.base import assemble, by_similarity, local_graph
 from kaqa.select.constituents import constituents
 from kaqa.select.prune import prune
 from kaqa.select.search import shortest_paths

@@ -9,8 +9,9 @@ from numba import njit
 from kaqa import limits
 from kaqa.kg.graph import KnowledgeGraph
 from kaqa.kg.vectors import Vectors
+from kaqa.parallel import on_all_cores
 from kaqa.records import Context, Subgraph
-from kaqa.select.base import assemble, on_all_cores
+from kaqa.select.base import assemble
 
 HUB_DEGREE = 1_000  # a path may start or end at a concept with more triplets, but not pass through it
 _MOST_LISTED = 20_000

@@ -11,8 +11,9 @@ import numpy as np
 from kaqa import limits
 from kaqa.kg.graph import KnowledgeGraph
 from kaqa.kg.vectors import Vectors
+from kaqa.parallel import on_all_cores
 from kaqa.records import Context, Subgraph
-from kaqa.select.base import assemble, by_similarity, on_all_cores
+from kaqa.select.base import assemble, by_similarity
 from kaqa.select.candidates import CONCEPT_FEATURES, EDGE_FEATURES, NEAREST_TRIPLETS, WORD_FEATURES, Candidates, gather
 from kaqa.select.grow import best_tree
 from kaqa.select.salience import Signs
