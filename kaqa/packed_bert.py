@@ -19,6 +19,8 @@ from torch.nn import functional
 from kaqa import hardware
 from kaqa.batches import by_length
 
+# torch compiles and keeps a kernel for each matrix size, so a filler text rounds the number of tokens up.
+_ROUND_TO = 32
 _PROJECTIONS = ("query", "key", "value")
 
 
@@ -69,7 +71,10 @@ class PackedBert:
         tokens = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(list(texts))]
         vectors = np.empty((len(tokens), self._config["hidden_size"]), np.float32)
         for rows in by_length([len(ids) for ids in tokens], hardware.tokens_per_pass(self._device)):
-            vectors[rows] = self._forward([tokens[row] for row in rows]).cpu().numpy()
+            texts_of_pass = [tokens[row] for row in rows]
+            if missing := -sum(map(len, texts_of_pass)) % _ROUND_TO:
+                texts_of_pass.append([0] * missing)
+            vectors[rows] = self._forward(texts_of_pass)[: len(rows)].cpu().numpy()
         return vectors
 
     def _forward(self, tokens: list[list[int]]) -> torch.Tensor:
