@@ -10,8 +10,7 @@ from numba.extending import intrinsic
 CACHE_LINE = 64
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, byte: Any) -> Any:
+def _prefetch(_: Any, array: Any, byte: Any) -> Any:
     """`prefetch(array, byte)` starts to load the cache line at that offset. It can't fail and changes no result."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -23,3 +22,6 @@ def prefetch(_: Any, array: Any, byte: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.intp), emit
+
+
+prefetch: Any = intrinsic(_prefetch)  # numba supplies the first argument
