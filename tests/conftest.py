@@ -87,8 +87,9 @@ def cli(capsys, graph):
     return run
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def browser():
+    """For one test only, because Playwright holds the thread's event loop while it runs."""
     from playwright.sync_api import sync_playwright
 
     chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
