@@ -14,6 +14,7 @@ CAUSES = Triplet("smoking", "Causes", "lung cancer", "smoking causes lung cancer
 NOT = Triplet("cat", "NotDesires", "bath", "cat does not desire bath", 0.5)
 NESTED = Triplet("ice cream", "MadeOf", "cream", "ice cream is made of cream", 0.5)
 INVERTED = Triplet("letter", "ReceivesAction", "write", "write can be done to letter", 0.5)
+SUBEVENT = Triplet("run", "HasSubevent", "sweat", "run has subevent sweat", 0.5)
 DISTINCT = Triplet("hot", "DistinctFrom", "cold", "hot is distinct from cold", 0.5)
 
 
@@ -30,6 +31,9 @@ DISTINCT = Triplet("hot", "DistinctFrom", "cold", "hot is distinct from cold", 0
         (CAUSES, "Smoking causes lung cancer in France.", False),
         (CAUSES, "Smoking brings lung cancer and smoking.", False),
         (CAUSES, "Smoking is a form of lung cancer.", False),
+        (SUBEVENT, "Running involves sweating.", True),
+        (SUBEVENT, "Running has a sub-event sweat.", False),
+        (SUBEVENT, "Running has a subvention sweat.", False),
         (NOT, "Cats never want a bath.", True),
         (NOT, "Cats want a bath.", False),
         (NESTED, "Ice cream contains cream.", True),
@@ -46,9 +50,6 @@ def test_a_paraphrase_must_keep_concepts_direction_and_negation(triplet, paraphr
 def test_articles_and_endings_are_no_rewording():
     assert not is_reworded("The cats do not desire a bath.", NOT)
     assert not is_reworded("Cats not desire baths.", NOT)
-    assert not is_reworded(
-        "Run has a sub-event sweat.", Triplet("run", "HasSubevent", "sweat", "run has subevent sweat", 0)
-    )
     assert is_reworded("Cats do not want baths.", NOT)
 
 

@@ -45,6 +45,9 @@ def is_faithful(paraphrase: str, triplet: Triplet) -> bool:
         return False
     if any(new[place] in _KIND_OF for place in added) and old != ["<head>", "be", "<tail>"]:
         return False
+    dropped = {word[:3] for word in old if word not in new}
+    if any(new[place][:3] in dropped for place in added):  # a barred word, misspelled: "subvention" for "subevent"
+        return False
     if any(_find(stems(name), new) is not None for name in (triplet.head, triplet.tail)):  # said twice
         return False
     turned = (new[first] == "<head>") != (old.index("<head>") < old.index("<tail>"))
@@ -55,5 +58,4 @@ def is_faithful(paraphrase: str, triplet: Triplet) -> bool:
 
 def is_reworded(paraphrase: str, triplet: Triplet) -> bool:
     """It has a word of its own. Dropped words, and other articles, endings or punctuation, don't count."""
-    own = set(stems(paraphrase)) - set(stems(triplet.text)) - _AUXILIARIES
-    return any(len(word) < 3 or word not in triplet.text.casefold() for word in own)  # "sub event" is "subevent"
+    return bool(set(stems(paraphrase)) - set(stems(triplet.text)) - _AUXILIARIES)
