@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kaqa.kg.build import build_graph as build_graph
     from kaqa.kg.bundled import open_graph as open_graph
     from kaqa.pipeline import Pipeline as Pipeline
+    from kaqa.reader.trained import TrainedReader as TrainedReader
     from kaqa.records import Context as Context
     from kaqa.records import Question as Question
     from kaqa.search.base import Query as Query
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from kaqa.select.links import Links as Links
     from kaqa.select.paths import KHopPaths as KHopPaths
     from kaqa.select.tree import Tree as Tree
+    from kaqa.valnov.model import ValNov as ValNov
 
 # Imported on first use, so that `import kaqa` and `kaqa --help` don't wait for torch.
 _HOMES = {
@@ -33,7 +35,9 @@ _HOMES = {
     "Pipeline": "pipeline",
     "Query": "search.base",
     "Question": "records",
+    "TrainedReader": "reader.trained",
     "Tree": "select.tree",
+    "ValNov": "valnov.model",
     "build_graph": "kg.build",
     "export_graphs": "export.files",
     "index_corpus": "search.corpus",

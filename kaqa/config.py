@@ -73,23 +73,38 @@ class Knowledge(Settings):
 class Data(Settings):
     train: Location
     dev: Location
+    train_ids: Location | None = None
+    dev_ids: Location | None = None
+    columns: dict[str, str] = {}  # for files whose columns have other names
+    train_size: int | None = Field(None, ge=1)
+    held_out: float = Field(0.1, ge=0, le=0.5)
+    explanations: tuple[Location, ...] = ()  # golden knowledge, in place of the graph's
+    shuffle_knowledge: bool = False
 
 
 class ReaderSettings(Settings):
     model: str = "sentence-transformers/all-MiniLM-L6-v2"
-    knowledge_tokens: int = Field(64, ge=1)
+    design: Literal["weighed", "pasted"] = "weighed"
+    knowledge_tokens: int = Field(64, ge=0)
     dropout: float | None = Field(None, ge=0, lt=1)
 
 
 class Optimisation(Settings):
     epochs: int = Field(1, ge=1)
     batch_size: int = Field(16, ge=1)
+    accumulation: int = Field(1, ge=1)
     learning_rate: float = Field(2e-5, gt=0)
+    head_learning_rate: float | None = Field(None, gt=0)
+    layer_decay: float = Field(1, gt=0, le=1)
     weight_decay: float = Field(0.01, ge=0)
     warmup: float = Field(0.06, ge=0, le=1)
     freeze_embeddings: bool = False
-    threads: int | None = Field(None, ge=1)
+    frozen_layers: int = Field(0, ge=0)
+    patience: int | None = Field(None, ge=1)
     seed: int = Field(0, ge=0, lt=2**32)
+    threads: int | None = Field(None, ge=1)
+    checkpoint_seconds: float = Field(120, ge=0)
+    trackers: tuple[str, ...] = ()
 
 
 class Experiment(Settings):

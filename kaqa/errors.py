@@ -8,6 +8,10 @@ class KaqaError(Exception):
     """A mistake in input, settings or environment. The message is one line: the cause, then the mend."""
 
 
+class BadInput(KaqaError):
+    """One question or argument can't be used. The others of its batch can."""
+
+
 class Unavailable(KaqaError):
     """A service that kaqa relies on is down, overloaded or not set up. The call itself was sound."""
 

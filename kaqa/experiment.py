@@ -1,73 +1,153 @@
 """One training run: from a config to a saved reader and its dev accuracy."""
 
 import json
-import tempfile
 import time
+from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kaqa import hub, storage
 from kaqa.augmenter import settled
-from kaqa.config import Experiment
+from kaqa.config import Experiment, Knowledge
 from kaqa.errors import KaqaError
-from kaqa.formats.questions import read_questions
 from kaqa.kg.bundled import open_graph
-from kaqa.knowledge_cache import cached_evidence
-from kaqa.records import Answer, labels_of
+from kaqa.processes import shared_out
+from kaqa.progress import in_batches, say
+from kaqa.records import Answer, evidence_rows, labels_of
+from kaqa.search.corpus import open_corpus
+from kaqa.splits import Item, Questions, apart, hold_out
+
+if TYPE_CHECKING:
+    from accelerate import Accelerator
+
+    from kaqa.reader.trained import TrainedReader
+
+_FEWEST_TO_WEIGH = 30
+_DO_NOT_SHAPE_WEIGHTS = {"threads", "checkpoint_seconds", "trackers"}
 
 
 def run_experiment(config: Experiment) -> dict[str, Any] | None:
-    """Train, evaluate and save. The main process returns the metrics, any other None."""
+    """Train, evaluate and save. The main process returns the metrics, any other None. Run it again to resume."""
     started = time.monotonic()
-    if not storage.is_vacant(config.output_dir):
-        raise KaqaError(f"{config.output_dir} already exists; remove it, or set another output_dir")
-    config.output_dir.parent.mkdir(parents=True, exist_ok=True)
-    train, dev = (read_questions(path, labelled=True) for path in (config.data.train, config.data.dev))
-    if config.knowledge and settled(config.knowledge).kg:
-        open_graph(config.knowledge.kg)
+    folder = config.output_dir.resolve()
+    questions = _checked(config)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+
+    from kaqa.reader.training import make_accelerator  # transformers takes seconds, and mistakes should show first
+
+    accelerator = make_accelerator(config.training, logs=_beside(folder, "logs"))
+    with storage.locked(folder) if accelerator.is_main_process else nullcontext():
+        storage.check_vacant(config.output_dir)
+        knowledge = None if config.data.explanations else config.knowledge
+        train, dev = (questions.with_facts(each, knowledge) for each in (questions.train, questions.dev))
+        prepared, processor = time.monotonic(), time.process_time()
+        reader, metrics = _train(config, train, dev, accelerator)
+        answers = shared_out(lambda items: _answer(reader, items), dev)
+        metrics |= _accuracies(answers)
+        accelerator.log({"dev_accuracy": metrics["dev_accuracy"]})
+        accelerator.end_training()
+        if not accelerator.is_main_process:
+            return None
+        metrics |= {"seconds": round(time.monotonic() - started), "knowledge_seconds": round(prepared - started)}
+        metrics["training_processor_seconds"] += round(time.process_time() - processor)
+        reader.remembered = _knowledge_to_remember(knowledge) | {"trained_with": config.model_dump(mode="json")}
+        with storage.new_folder(folder) as staging:
+            reader.write(staging)
+            (staging / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
+            with storage.whole_file(staging / "dev_answers.jsonl") as stream:
+                storage.write_jsonl((answer.to_row() for answer in answers), stream)
+        _beside(folder, "checkpoint").unlink()
+    return metrics | {"output_dir": str(folder)}
+
+
+def _checked(config: Experiment) -> Questions:
+    """Everything that can be found wrong without loading a model."""
+    storage.check_vacant(config.output_dir)
+    questions = Questions.read(config.data)
+    if config.training.patience and not int(config.data.held_out * len(questions.train)):
+        raise KaqaError("early stopping needs held-out questions; raise data.held_out, or leave out training.patience")
+    if config.knowledge and (knowledge := settled(config.knowledge)):
+        if knowledge.kg:
+            open_graph(knowledge.kg)
+        if "retrieval" in (knowledge.describe or ()):
+            open_corpus(str(knowledge.corpus)).contents()
     hub.model_folder(config.reader.model)
+    return questions
 
-    from accelerate.utils import gather_object, set_seed
 
+def _train(
+    config: Experiment, items: list[Item], dev: list[Item], accelerator: "Accelerator"
+) -> tuple["TrainedReader", dict[str, Any]]:
+    from accelerate.utils import set_seed
+
+    from kaqa.reader.checkpoint import Checkpoint
     from kaqa.reader.trained import TrainedReader
-    from kaqa.reader.training import fine_tune, make_accelerator
+    from kaqa.reader.training import Example, FineTuning
 
-    accelerator = make_accelerator(config.training.threads)
-    remembered = _knowledge_to_remember(config)
-    train_evidence, dev_evidence = (cached_evidence(config.knowledge, questions) for questions in (train, dev))
+    has_facts = bool(config.knowledge or config.data.explanations)
+    weighs = has_facts and config.reader.design == "weighed"
+    if weighs and config.data.held_out * len(items) < _FEWEST_TO_WEIGH:
+        weighs = False
+        say(f"Fewer than {_FEWEST_TO_WEIGH} questions can be held out, so the graph's signals get no weight.")
+    train, held_out = hold_out(items, config.data.held_out if weighs or config.training.patience else 0)
+    shaping = config.model_dump(
+        mode="json", include={"reader", "training"}, exclude={"training": _DO_NOT_SHAPE_WEIGHTS}
+    )
+    contents = [(each.text, each.choices, each.label, evidence_rows(facts)) for each, facts in train + held_out]
+    run = storage.fingerprint([shaping, contents, len(held_out), accelerator.num_processes])
+    checkpoint = Checkpoint(_beside(config.output_dir.resolve(), "checkpoint"), run)
+    earlier_seconds = checkpoint.standing().processor_seconds  # a checkpoint that doesn't fit is refused here
+
     set_seed(config.training.seed)
-    reader = TrainedReader.on_backbone(config.reader.model, config.reader.knowledge_tokens, config.reader.dropout)
-    reader.encode(dev, dev_evidence)  # a dev question that is too long should stop the run now, not at its end
-    fine_tune(reader, reader.encode(train, train_evidence), labels_of(train), config.training, accelerator)
+    reader = TrainedReader.on_backbone(config.reader.model_copy(update={} if has_facts else {"knowledge_tokens": 0}))
+    reader.model.layout.encode(*apart(dev))  # a dev question that is too long should stop the run now, not at its end
 
-    rank, processes = accelerator.process_index, accelerator.num_processes
-    share = slice(len(dev) * rank // processes, len(dev) * (rank + 1) // processes)
-    answers: list[Answer] = gather_object(reader.read(dev[share], dev_evidence[share]))
-    accelerator.end_training()
-    if rank:
-        return None
-    metrics = {
-        "dev_accuracy": round(100 * sum(each.prediction == each.question.label for each in answers) / len(dev), 2),
-        "dev_questions": len(answers),
-        "train_questions": len(train),
-        "seconds": round(time.monotonic() - started),
-    }
-    target = config.output_dir.resolve()
-    with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as staging:
-        folder = Path(staging) / "reader"
-        reader.save_pretrained(folder, remembered | {"trained_with": config.model_dump(mode="json")})
-        (folder / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
-        with storage.whole_file(folder / "dev_answers.jsonl") as stream:
-            storage.write_jsonl((answer.to_row() for answer in answers), stream)
-        if not storage.is_vacant(target):  # another run got there first; neither may be lost
-            target = target.with_name(f"{target.name}-{Path(staging).suffix[1:]}")
-        storage.publish_folder(folder, target)
-    return metrics | {"output_dir": str(target)}
+    def examples(part: list[Item]) -> list[Example]:
+        return list(map(Example, reader.model.layout.encode(*apart(part)), labels_of(apart(part)[0])))
+
+    accelerator.init_trackers(config.output_dir.name, {key: json.dumps(value) for key, value in shaping.items()})
+    standing = FineTuning(reader, config.training, accelerator, checkpoint).run(examples(train), examples(held_out))
+    metrics: dict[str, Any] = {"train_questions": len(train), "held_out_questions": len(held_out)}
+    metrics["held_out_accuracy_by_epoch"] = [round(each, 2) for each in standing.held_out_accuracies]
+    metrics["training_processor_seconds"] = round(earlier_seconds)
+    if weighs:
+        metrics["held_out_accuracy"] = _weigh(reader, train, held_out)
+    return reader, metrics
 
 
-def _knowledge_to_remember(config: Experiment) -> dict[str, Any]:
-    if config.knowledge is None:
+def _weigh(reader: "TrainedReader", train: list[Item], held_out: list[Item]) -> float:
+    """Fit the reader's weights. Returns the accuracy that they give on the same questions."""
+    from kaqa.reader.signals import graph_signals
+    from kaqa.reader.weighing import fit_weights, weights_that_help
+
+    graph_alone = fit_weights([graph_signals(*item) for item in train], labels_of(apart(train)[0]))
+    signals = shared_out(lambda items: reader.signals(*apart(items)), held_out)
+    labels = labels_of(apart(held_out)[0])
+    weights = weights_that_help(signals, labels, graph_alone)
+    if not weights[1:].any():
+        say("The facts did not help on the held-out questions, so this reader goes by its own judgement.")
+    reader.weights = dict(zip(reader.weights, weights.tolist(), strict=True))
+    right = sum((values @ weights).argmax() == label for values, label in zip(signals, labels, strict=True))
+    return round(100 * int(right) / len(labels), 2)
+
+
+def _answer(reader: "TrainedReader", items: Sequence[Item]) -> list[Answer]:
+    return [answer for batch in in_batches(items, 1024, "Answering") for answer in reader.read(*apart(batch))]
+
+
+def _accuracies(answers: list[Answer]) -> dict[str, Any]:
+    right = sum(answer.is_right for answer in answers)
+    return {"dev_accuracy": round(100 * right / len(answers), 2), "dev_questions": len(answers)}
+
+
+def _beside(folder: Path, suffix: str) -> Path:
+    return folder.with_name(f"{folder.name}.{suffix}")
+
+
+def _knowledge_to_remember(knowledge: Knowledge | None) -> dict[str, Any]:
+    if knowledge is None:
         return {"knowledge": None}
-    kg = config.knowledge.kg
-    settings = settled(config.knowledge).model_dump(mode="json") | {"kg": str(kg.resolve()) if kg else None}
+    kg = knowledge.kg
+    settings = settled(knowledge).model_dump(mode="json") | {"kg": str(kg.resolve()) if kg else None}
     return {"knowledge": settings, "graph": open_graph(kg).fingerprint}

@@ -13,7 +13,19 @@ def model_folder(name: str) -> Path:
     folder = Path(name) if Path(name).is_dir() else _snapshot(name)
     if not any(folder.rglob("*.safetensors")):
         raise KaqaError(f"model '{name}' has no safetensors weights, and kaqa loads no pickles; convert it first")
+    for weights in folder.glob("*.safetensors"):
+        _check_whole(weights)
     return folder
+
+
+def _check_whole(weights: Path) -> None:
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with safe_open(weights, "numpy"):
+            pass
+    except SafetensorError:
+        raise KaqaError(f"{weights.resolve()} is cut off or damaged; delete it, and get the model again") from None
 
 
 def _snapshot(name: str) -> Path:

@@ -1,37 +1,42 @@
-"""Facts for a training set, found once."""
+"""Facts for a training set, found once. They are kept in small files, so a stopped run loses little."""
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from functools import cache
+from itertools import chain
 
-from kaqa import hub, storage
-from kaqa.augmenter import Augmenter, no_evidence, settled
+from kaqa import storage
+from kaqa.augmenter import QUESTIONS_PER_BATCH, Augmenter, contents_of, no_evidence
+from kaqa.batches import in_chunks
 from kaqa.config import Knowledge
-from kaqa.kg.bundled import open_graph
+from kaqa.processes import shared_out
+from kaqa.progress import progress
 from kaqa.records import Evidence, Fact, Question, evidence_rows
-from kaqa.search.corpus import open_corpus
 
 _EDITION = 1  # raise it when the same settings come to give other facts
 
 
 def cached_evidence(settings: Knowledge | None, questions: Sequence[Question]) -> list[Evidence]:
+    """Under `accelerate launch`, each process finds a share of the facts."""
     if settings is None:
         return no_evidence(questions)
-    key = [_EDITION, _contents_of(settled(settings)), [(question.text, question.choices) for question in questions]]
-    path = storage.cache_home() / "knowledge" / f"{storage.fingerprint(key)}.jsonl"
-    with storage.locked(path):
+    contents, augmenter = contents_of(settings), cache(lambda: Augmenter.from_settings(settings))
+
+    def found(batch: list[Question]) -> list[Evidence]:
+        key = [_EDITION, contents, [(question.text, question.choices) for question in batch]]
+        path = storage.cache_home() / "knowledge" / f"{storage.fingerprint(key)}.jsonl"
         if not path.is_file():
             with storage.whole_file(path) as stream:
-                storage.write_jsonl(map(evidence_rows, Augmenter.from_settings(settings).stream(questions)), stream)
-    with path.open(encoding="utf-8") as lines:
-        return [[[Fact.from_row(fact) for fact in facts] for facts in json.loads(line)] for line in lines]
+                storage.write_jsonl(map(evidence_rows, augmenter().evidence(batch)), stream)
+        with path.open(encoding="utf-8") as lines:
+            return [[[Fact.from_row(fact) for fact in facts] for facts in json.loads(line)] for line in lines]
 
+    def find(batches: Sequence[list[Question]]) -> list[list[Evidence]]:
+        results = []
+        with progress("Finding facts", sum(map(len, batches))) as advance:
+            for batch in batches:
+                results.append(found(batch))
+                advance(len(batch))
+        return results
 
-def _contents_of(settings: Knowledge) -> dict[str, Any]:
-    """The settings with each location replaced by a mark of what is there now."""
-    contents = settings.model_dump(mode="json", exclude={"corpus"}) | {"kg": open_graph(settings.kg).fingerprint}
-    if "retrieval" in contents["describe"]:
-        contents["corpus"] = open_corpus(str(settings.corpus)).contents().revision
-    if "paraphrase" in contents["describe"]:
-        contents["paraphraser"] = hub.revision(settings.paraphrase.model)
-    return contents
+    return list(chain.from_iterable(shared_out(find, list(in_chunks(questions, QUESTIONS_PER_BATCH)))))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from kaqa import hub
 from kaqa.augmenter import QUESTIONS_PER_BATCH, Augmenter, no_evidence
 from kaqa.config import Knowledge, given
 from kaqa.errors import KaqaError
@@ -61,6 +62,12 @@ def knowledge_for(reader: str | Path | None, **settings: Any) -> Knowledge | Non
     if "graph" in manifest and "kg" not in settings and open_graph(chosen.kg).fingerprint != manifest["graph"]:
         raise KaqaError(f"the graph that {reader} was trained on has changed; name the one to use with --kg")
     return chosen
+
+
+def revision_of(reader: str | Path, weights: Path | None, augmenter: Augmenter | None) -> list[Any]:
+    """Changes whenever the answers might."""
+    stated = read_manifest(Path(reader)) if is_trained(reader) else weights and weights.read_text("utf-8")
+    return [hub.revision(str(reader)), stated, augmenter and augmenter.revision()]
 
 
 def load_reader(name: str | Path, weights: Path | None = None) -> Reader:

@@ -14,6 +14,7 @@ from kaqa.batches import Item, in_chunks
 
 _SECONDS_BETWEEN_LINES = 10
 _console = Console(stderr=True)
+_showing = False  # work inside work that shows its progress shows none of its own
 
 
 def say(message: str) -> None:
@@ -23,7 +24,8 @@ def say(message: str) -> None:
 @contextmanager
 def progress(title: str, total: int | None, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yield a function to call with the number of newly finished items."""
-    if threading.current_thread() is not threading.main_thread():  # a server's worker has nobody watching
+    global _showing
+    if _showing or threading.current_thread() is not threading.main_thread():  # a server's worker has nobody watching
         yield lambda count: None
         return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
@@ -44,8 +46,12 @@ def progress(title: str, total: int | None, done: int = 0) -> Iterator[Callable[
                 line += f" of {total:,}, {timedelta(seconds=round((total - done - new) * (now - started) / new))} left"
             say(line)
 
-    with bar:
-        yield advance
+    _showing = True
+    try:
+        with bar:
+            yield advance
+    finally:
+        _showing = False
 
 
 def in_batches(items: Iterable[Item], size: int, title: str) -> Iterator[list[Item]]:

@@ -1,11 +1,15 @@
 """The values that pass between the stages."""
 
+import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from kaqa import limits
 from kaqa.errors import KaqaError
+
+if TYPE_CHECKING:
+    import igraph
 
 Role = Literal["premise", "conclusion", "both", "intermediate"]
 Triple = tuple[str, str, str]
@@ -32,6 +36,15 @@ class Context:
     @property
     def text(self) -> str:
         return f"{self.premise} {self.conclusion}".strip()
+
+
+@dataclass(frozen=True)
+class Argument(Context):
+    topic: str = ""
+    labels: tuple[int, int] = (0, 0)  # validity and novelty: 1 for yes, -1 for no, 0 for undecided
+
+    def __post_init__(self) -> None:
+        limits.check_text(f"{self.topic} {self.text}", "argument")
 
 
 @dataclass(frozen=True)
@@ -88,6 +101,43 @@ class Subgraph:
             "triplets": [triplet.to_row() for triplet in self.triplets],
         }
 
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> "Subgraph":
+        concepts = tuple(Concept(**concept) for concept in row["concepts"])
+        triplets = tuple(Triplet(**triplet) for triplet in row["triplets"])
+        return cls(Context(row["premise"], row["conclusion"], row["id"]), concepts, triplets)
+
+    # The only imports that run upwards: a notebook looks for its picture on the object itself.
+    def _repr_svg_(self) -> str:
+        from kaqa.export.svg import write_svg
+
+        write_svg([self], picture := io.StringIO())
+        return picture.getvalue()
+
+    def to_igraph(self) -> "igraph.Graph":
+        from kaqa.export.network import to_igraph
+
+        return to_igraph(self)
+
+    def to_pyg(self, relations: Sequence[str] | None = None) -> Any:
+        """Give the whole graph's `relations` to number them alike in every subgraph."""
+        from kaqa.export.network import to_pyg
+
+        return to_pyg(self, relations)
+
+
+@dataclass(frozen=True)
+class Rating:
+    validity: int  # 1 or -1
+    novelty: int
+    validity_probability: float
+    novelty_probability: float
+    drivers: Mapping[str, list[dict[str, Any]]]  # for each label, the features that moved its probability most
+    graph: Subgraph
+
+    def to_row(self) -> dict[str, Any]:
+        return {"id": self.graph.context.id, **vars(self), "graph": self.graph.to_row()}
+
 
 @dataclass(frozen=True)
 class Fact:
@@ -120,6 +170,7 @@ class Question:
     id: str = "0"
     label: int | None = None
     row: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)  # as it stood in its file
+    choice_labels: tuple[str, ...] = field(default=(), compare=False, repr=False)  # such as A to E, if it had any
 
     def __post_init__(self) -> None:
         limits.check_text(self.text, "question")
@@ -128,6 +179,15 @@ class Question:
         for number, choice in enumerate(self.choices, 1):
             limits.check_text(choice, f"choice number {number}")
             limits.check_text(f"{self.text} {choice}", f"question with choice number {number}")
+
+
+@dataclass(frozen=True)
+class BadRow:
+    """Stands where a file's row could not be used, so that the output still has a row for it."""
+
+    id: str
+    error: str
+    row: Mapping[str, Any] = field(default_factory=dict)
 
 
 def labels_of(questions: Sequence[Question]) -> list[int]:
@@ -147,6 +207,10 @@ class Answer:
     @property
     def prediction(self) -> int:
         return self.scores.index(max(self.scores))
+
+    @property
+    def is_right(self) -> bool:
+        return self.prediction == self.question.label
 
     @property
     def text(self) -> str:

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import sys
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -25,15 +27,33 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
 
 
-def check_output(path: Path | None, *inputs: Path | None) -> None:
-    """Refuse, before any work is done, an output that can't be written or would destroy an input."""
+def check_output(path: Path | None, *inputs: Path | str | None) -> None:
+    """Refuse, before any work is done, an output that can't be written or would destroy an input or a file in one."""
     if path is None:
         return
     if path.is_dir():
         raise KaqaError(f"{path} is a folder; name a file to write")
-    if path.exists() and any(source and source.exists() and path.samefile(source) for source in inputs):
-        raise KaqaError(f"{path} is also an input; choose another output")
+    for source in (Path(each) for each in inputs if each and path.is_file()):
+        redirected = str(source) == "-" and os.path.samestat(path.stat(), os.fstat(0))
+        if redirected or (source.exists() and any(map(source.samefile, [path, *path.resolve().parents]))):
+            raise KaqaError(f"{path} is also an input; choose another output")
     path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def is_replaceable(path: Path) -> bool:
+    """A pipe or a device is not."""
+    return path.is_file() or not path.exists()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Libraries that write in Rust report a full disk with exceptions of their own."""
+    try:
+        yield
+    except Exception as error:
+        if not re.search(r"os error \d+", str(error)):
+            raise
+        raise KaqaError(f"{path} could not be written ({error}); is the disk full?") from error
 
 
 @contextmanager
@@ -42,16 +62,23 @@ def whole_file(path: Path | None) -> Iterator[TextIO]:
     if path is None:
         yield sys.stdout
         return
-    if path.exists() and not path.is_file():  # a pipe or device must not be replaced
+    if not is_replaceable(path):
         with path.open("w", encoding="utf-8", newline="") as stream:
             yield stream
         return
+    with staged(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A hidden path to write to, which takes the place of `path` if all goes well."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
-        with partial.open("w", encoding="utf-8", newline="") as stream:
-            yield stream
+        with writing(path):
+            yield partial
         if path.exists():
             shutil.copymode(path, partial)
         partial.replace(path)
@@ -65,11 +92,14 @@ def write_jsonl(rows: Iterable[Any], stream: TextIO) -> None:
 
 
 @contextmanager
-def locked(target: Path) -> Iterator[None]:
-    """Let one process at a time work on `target`. The lock ends with its process, however that ends."""
+def locked(target: Path, folder: Path | None = None) -> Iterator[None]:
+    """Let one process at a time work on `target`. The lock ends with its process, however that ends.
+
+    Its file stays, beside the target or in `folder`.
+    """
     from filelock import FileLock, Timeout
 
-    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    lock = FileLock(folder / fingerprint(str(target)) if folder else target.with_name(f".{target.name}.lock"))
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -83,6 +113,26 @@ def locked(target: Path) -> Iterator[None]:
 
 def is_vacant(folder: Path) -> bool:
     return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+
+
+def check_vacant(folder: Path) -> None:
+    if not is_vacant(folder):
+        raise KaqaError(f"{folder} already exists; remove it, or name another folder")
+
+
+@contextmanager
+def new_folder(target: Path) -> Iterator[Path]:
+    """A hidden folder to fill, which becomes `target` if all goes well. It never replaces anything."""
+    check_vacant(target)
+    target = target.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as parent:
+        staging = Path(parent) / target.name
+        staging.mkdir()
+        with writing(target):
+            yield staging
+        check_vacant(target)
+        publish_folder(staging, target)
 
 
 def publish_folder(finished: Path, target: Path) -> None:

@@ -3,6 +3,7 @@ import os
 import shutil
 import tempfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ from hypothesis import settings
 
 import kaqa
 from kaqa.cli import main
+from kaqa.encoder import DEFAULT_ENCODER
+from kaqa.hub import model_folder
 from kaqa.kg import bundled
 from retrieval.local import opensearch
 
@@ -120,6 +123,34 @@ def small_corpus(tmp_path_factory):
     folder = tmp_path_factory.mktemp("corpus") / "small"
     kaqa.index_corpus([DATA / "articles.jsonl"], kaqa.open_corpus(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """A folder with a small, random model of the given family."""
+    import torch
+    from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+    relative = {"relative_attention": True, "share_att_key": True, "position_buckets": 16, "norm_rel_ebd": "layer_norm"}
+    own = {
+        "xlnet": {"d_model": 32, "n_layer": 2, "n_head": 2, "d_inner": 64},
+        "deberta-v2": sizes | relative | {"pos_att_type": ["c2p", "p2c"], "position_biased_input": False},
+    }
+
+    @cache
+    def made(family="bert"):
+        folder, tokenizer = (
+            tmp_path_factory.mktemp(family),
+            AutoTokenizer.from_pretrained(model_folder(DEFAULT_ENCODER)),
+        )
+        torch.manual_seed(0)
+        options = own.get(family, sizes) | {"vocab_size": len(tokenizer), "pad_token_id": 0, "initializer_range": 0.2}
+        AutoModel.from_config(AutoConfig.for_model(family, **options)).save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        return str(folder)
+
+    return made
 
 
 def missing(what):

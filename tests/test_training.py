@@ -1,23 +1,25 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
-from conftest import DATA, ROOT, rows_of
+import torch
+from conftest import DATA, ROOT, rows_of, triples_of
+from safetensors import safe_open
+from safetensors.torch import load_file
 
-from kaqa import Augmenter, KaqaError, Pipeline, Question, build_graph, read_questions
-from kaqa.config import Knowledge, read_experiment
-from kaqa.encoder import DEFAULT_ENCODER
+from kaqa import Augmenter, KaqaError, Pipeline, TrainedReader, build_graph, read_questions
+from kaqa.config import Data, Knowledge, read_experiment
 from kaqa.knowledge_cache import cached_evidence
-from kaqa.reader.batching import encode
-from kaqa.reader.trained import TrainedReader
-from kaqa.records import Fact
+from kaqa.splits import Questions
 from retrieval.local import free_port
 
 QUESTIONS = DATA / "questions.jsonl"
-MINI, CONTROL = ROOT / "configs/csqa-mini.yaml", ROOT / "configs/csqa-mini-no-knowledge.yaml"
+MINI = ROOT / "configs/csqa-mini.yaml"
 ON_FIXTURES = [f"data.train={QUESTIONS}", f"data.dev={QUESTIONS}", "training.epochs=8", "training.batch_size=2"]
 
 
@@ -64,14 +66,136 @@ def test_a_reader_notices_that_its_graph_has_changed(trained, write, tmp_path):
         Pipeline.load(copy)
 
 
-def test_two_processes_train_the_control_and_answer_each_question_once(cli, tmp_path):
-    options = ["--config_file", ROOT / "train/two-processes.yaml", "--main_process_port", str(free_port())]
-    launch(CONTROL, *ON_FIXTURES, f"output_dir={tmp_path / 'r'}", options=options, environment={"KAQA_DEVICE": "cpu"})
-    saved = rows_of(tmp_path / "r/dev_answers.jsonl")
-    assert [row["answer"] for row in saved] == ["fridge", "flour", "cheese", "farm"]
-    assert not any(
-        facts for row in cli("answer", QUESTIONS, "--reader", tmp_path / "r").rows() for facts in row["evidence"]
+@pytest.fixture
+def small_run(graph, tiny_encoder, tmp_path):
+    """Arguments for a run on questions that only the graph can answer, since its encoder is random."""
+    triples = sorted(triples_of(graph))
+    rows = [
+        {
+            "question": f"What goes with {head}?",
+            "choices": [tail, triples[(row + shift) % len(triples)][2]],
+            "label": "A",
+        }
+        for row, (head, _, tail) in enumerate(triples)
+        for shift in (9, 17, 23)
+    ]
+    path = tmp_path / "questions.jsonl"
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return [
+        MINI,
+        f"data.train={path}",
+        f"data.dev={path}",
+        f"reader.model={tiny_encoder()}",
+        "training.frozen_layers=0",
+    ]
+
+
+def train(cli, folder, *arguments):
+    outcome = cli("train", *arguments, f"output_dir={folder}")
+    return outcome.rows()[0], outcome.err
+
+
+def test_the_graphs_signals_get_their_weights_from_held_out_questions(cli, small_run, tmp_path):
+    metrics, said = train(cli, tmp_path / "r", *small_run, "data.held_out=0.5", "training.learning_rate=1e-9")
+    assert (metrics["train_questions"], metrics["held_out_questions"]) == (59, 58)
+    assert metrics["dev_accuracy"] > 90
+    report = json.loads(cli("eval", "qa", tmp_path / "questions.jsonl", tmp_path / "r").out)
+    assert report["accuracy"] == metrics["dev_accuracy"] and report["comparison"]["baseline_accuracy"] < 70
+    TrainedReader.from_pretrained(tmp_path / "r").save_pretrained(tmp_path / "copy")
+    again = cli("answer", tmp_path / "questions.jsonl", "--reader", tmp_path / "copy").rows()
+    assert again == rows_of(tmp_path / "r/dev_answers.jsonl")
+    assert "still at chance" in said
+
+
+def test_shuffled_facts_get_no_weight(cli, small_run, tmp_path):
+    _, said = train(cli, tmp_path / "r", *small_run, "data.held_out=0.5", "data.shuffle_knowledge=true")
+    assert "did not help" in said
+    assert all(row["scores"] == row["scores_without_knowledge"] for row in rows_of(tmp_path / "r/dev_answers.jsonl"))
+
+
+def test_a_run_killed_in_its_second_epoch_resumes_to_the_same_weights(cli, small_run, tmp_path):
+    settings = ["training.epochs=3", "training.batch_size=1", "training.accumulation=3", "reader.dropout=0.1"]
+    arguments = [*small_run, *settings, "training.patience=3", f"training.threads={torch.get_num_threads()}"]
+    command = [sys.executable, ROOT / "train.py", *arguments, f"output_dir={tmp_path / 'broken'}"]
+    checkpoint, steps = tmp_path / "broken.checkpoint", 36
+
+    def step():
+        if not checkpoint.exists():
+            return 0
+        with safe_open(shutil.copy(checkpoint, tmp_path / "peek"), "pt") as file:
+            return json.loads(file.metadata()["kaqa"])["standing"]["step"]
+
+    with subprocess.Popen([*command, "training.checkpoint_seconds=0"]) as process:
+        while step() <= steps and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(signal.SIGKILL)
+    assert steps < step() < 2 * steps and not (tmp_path / "broken").exists()
+    assert "other settings" in cli(*["train", *command[2:]], "training.seed=1").err
+    assert "Resuming" in train(cli, tmp_path / "broken", *arguments)[1]
+    train(cli, tmp_path / "whole", *arguments)
+    for name in ("model.safetensors", "head.safetensors", "dev_answers.jsonl"):
+        assert (tmp_path / "broken" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+    assert not checkpoint.exists()
+
+
+def test_accumulated_batches_add_up_to_one_large_batch(cli, small_run, tmp_path):
+    arguments = [*small_run, "data.train_size=7", "training.epochs=2"]
+    train(cli, tmp_path / "one", *arguments, "training.batch_size=7")
+    train(cli, tmp_path / "three", *arguments, "training.batch_size=3", "training.accumulation=3")
+    train(cli, tmp_path / "apart", *arguments, "training.batch_size=3")
+    one, three, apart = (
+        load_file(tmp_path / name / "head.safetensors")["weight"] for name in ("one", "three", "apart")
     )
+    assert (one - three).abs().mean() < (one - apart).abs().mean() / 10
+
+
+def test_early_stopping_keeps_the_best_epoch_and_trackers_get_the_loss(cli, small_run, tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    settings = ["training.epochs=30", "training.patience=2", "training.trackers=[tensorboard]", "knowledge=null"]
+    metrics, said = train(cli, tmp_path / "r", *small_run, *settings, "data.held_out=0.2")
+    accuracies = metrics["held_out_accuracy_by_epoch"]
+    assert accuracies.index(max(accuracies)) == len(accuracies) - 3
+    assert f"weights of epoch {len(accuracies) - 2}" in said
+    assert len(EventAccumulator(str(tmp_path / "r.logs/r")).Reload().Scalars("loss")) == 6 * len(accuracies)
+
+
+def test_two_processes_answer_each_dev_question_once(small_run, real_data, tmp_path):
+    options = ["--config_file", ROOT / "train/two-processes.yaml", "--main_process_port", str(free_port())]
+    dev = real_data / "commonsenseqa/dev.jsonl"
+    settings = [f"data.dev={dev}", "data.held_out=0.3", "training.accumulation=2", f"output_dir={tmp_path / 'r'}"]
+    launch(*small_run, *settings, options=options, environment={"KAQA_DEVICE": "cpu"})
+    saved = rows_of(tmp_path / "r/dev_answers.jsonl")
+    assert len(saved) == 1221 and [row["id"] for row in saved] == [each.id for each in read_questions(dev)]
+
+
+def test_two_machines_share_the_facts_and_the_training(small_run, graph, tmp_path):
+    """Each has a cache of its own, and finds the facts for some of the three batches of questions."""
+    path, port = tmp_path / "questions.jsonl", str(free_port())
+    path.write_text("".join(path.read_text().replace("goes", word) for word in ("goes", "fits", "is", "comes", "sits")))
+    command = [sys.executable, "-m", "accelerate.commands.launch", "--config_file", ROOT / "train/two-machines.yaml"]
+    command += ["--main_process_ip", "127.0.0.1", "--main_process_port", port, "--machine_rank"]
+    arguments = [ROOT / "train.py", *small_run, f"knowledge.kg={graph.folder}", "training.threads=1"]
+    machines = [
+        subprocess.Popen(
+            [*command, rank, *arguments, f"output_dir={tmp_path / rank / 'r'}"],
+            env=os.environ | {"KAQA_DEVICE": "cpu", "KAQA_HOME": str(tmp_path / rank)},
+        )
+        for rank in "01"
+    ]
+    assert [machine.wait(300) for machine in machines] == [0, 0]
+    assert [len(list((tmp_path / rank / "knowledge").iterdir())) for rank in "01"] == [2, 1]
+    assert len(rows_of(tmp_path / "0/r/dev_answers.jsonl")) == 585 and not (tmp_path / "1/r").exists()
+
+
+def test_golden_knowledge_goes_to_every_choice(write):
+    lines = [{"id": row["id"], "explanation": {"open-ended": f"about {row['id']}"}} for row in rows_of(QUESTIONS)]
+    whole, part = (write(f"{count}.jsonl", "\n".join(map(json.dumps, lines[:count]))) for count in (4, 3))
+    questions = Questions.read(Data(train=QUESTIONS, dev=QUESTIONS, explanations=[whole], dev_ids=write("ids", "mice")))
+    [(_, evidence)] = questions.with_facts(questions.dev, None)
+    assert [[fact.text for fact in facts] for facts in evidence] == [["about mice"]] * 2
+    with pytest.raises(KaqaError, match="no explanation, such as cow"):
+        Questions.read(Data(train=QUESTIONS, dev=QUESTIONS, explanations=[part]))
 
 
 @pytest.mark.parametrize(
@@ -84,13 +208,16 @@ def test_two_processes_train_the_control_and_answer_each_question_once(cli, tmp_
         ("data.dev=${NO_SUCH_VARIABLE}/dev.jsonl", "NO_SUCH_VARIABLE is not set"),
         (f"output_dir={DATA}", "already exists"),
         ("epochs", "key=value"),
+        ("training.patience=1", "needs held-out questions"),
+        ("training.trackers=[tensorbored]", "tracker 'tensorbored' is unknown"),
+        ("knowledge.corpus=absent", "no kaqa corpus"),
     ],
 )
 def test_mistakes_stop_training_before_it_starts(cli, tmp_path, override, message):
     assert message in cli("train", MINI, *ON_FIXTURES, f"output_dir={tmp_path / 'r'}", override).refusal()
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("[!v]*.yaml")), ids=lambda path: path.stem)
 def test_shipped_configs_are_valid(path, monkeypatch):
     monkeypatch.setenv("KAQA_DATA", "data")
     assert read_experiment(path).output_dir.name == path.stem
@@ -104,23 +231,3 @@ def test_knowledge_is_cached_by_settings_and_questions(graph, monkeypatch):
     assert cached_evidence(Knowledge(facts=2), questions[::-1]) == first[::-1]
     monkeypatch.setattr(Augmenter, "evidence", lambda *_: pytest.fail("selected again"))
     assert cached_evidence(Knowledge(facts=2), questions) == first
-
-
-def test_truncation_drops_whole_facts_and_never_the_question():
-    tokenizer = TrainedReader.on_backbone(DEFAULT_ENCODER, 64).tokenizer
-    facts = [Fact(text, "template", ()) for text in ("one two.", "three four.", "word " * 2000, "five.")]
-    question = Question("why so?", ("yes", "no thanks"))
-
-    def texts(knowledge_tokens, most_tokens):
-        [encoded] = encode(tokenizer, [question], [[facts, []]], knowledge_tokens, most_tokens)
-        return tokenizer.batch_decode(encoded.sequences)
-
-    assert texts(64, 512) == [
-        "[CLS] one two. three four. [SEP] why so? [SEP] yes [SEP]",
-        "[CLS] [SEP] why so? [SEP] no thanks [SEP]",
-    ]
-    assert texts(5, 512)[0] == texts(64, 14)[0] == "[CLS] one two. [SEP] why so? [SEP] yes [SEP]"
-    with pytest.raises(KaqaError, match="too long"):
-        texts(64, 8)
-    [typed] = encode(tokenizer, [Question("a [SEP] b", ("c", "d"))], [[[], []]], 64, 512)
-    assert typed.sequences[0].count(tokenizer.sep_token_id) == 3

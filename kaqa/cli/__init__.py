@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import typer
 
-from kaqa.cli import corpus, evaluate, graphs, kg, questions, readers, serve
+from kaqa.cli import corpus, evaluate, graphs, kg, questions, readers, serve, valnov
 from kaqa.errors import KaqaError
 
 app = typer.Typer(
@@ -23,10 +23,12 @@ for command in (
     readers.train,
     readers.fit,
     serve.serve,
+    serve.mcp,
 ):
     app.command()(command)
 app.add_typer(kg.app, name="kg")
 app.add_typer(corpus.app, name="corpus")
+app.add_typer(valnov.app, name="valnov")
 app.add_typer(evaluate.app, name="eval")
 
 

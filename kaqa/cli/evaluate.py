@@ -7,10 +7,45 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from kaqa import storage
 from kaqa.cli import options
 from kaqa.errors import KaqaError
 
 app = typer.Typer(help="Score results on the papers' tasks.")
+
+
+@app.command()
+def qa(
+    file: Annotated[Path, Argument(metavar="QUESTIONS", help="The questions, with labels.")],
+    answers: Annotated[Path, Argument(help="What 'kaqa answer' wrote for them, or a trained reader's folder.")],
+    baseline: Annotated[
+        Path | None, Option(help="Another run to compare with. Default: the reader's judgement without its facts.")
+    ] = None,
+    output: Annotated[Path | None, Option("-o", "--output", help="An HTML report to write.")] = None,
+    ids: options.Ids = None,
+    column: options.Column = None,
+) -> None:
+    """Score a run's answers, and show what knowledge fixed and broke.
+
+    kaqa eval qa dev.jsonl answers.jsonl --baseline control.jsonl -o report.html
+    """
+    from kaqa.formats.answers import read_answers
+    from kaqa.formats.questions import read_questions
+
+    if output and output.suffix.lower() not in (".html", ".htm"):
+        raise KaqaError(f"the report is a web page; name it {output.with_suffix('.html')}")
+    questions = read_questions(file, labelled=True, ids=ids, columns=options.columns(column))
+    storage.check_output(output, file, answers, baseline, ids)
+    from kaqa.evaluate.qa import evaluate_answers, own_judgements
+    from kaqa.evaluate.qa_page import write_report
+
+    run = read_answers(answers, questions)
+    other = read_answers(baseline, questions) if baseline else own_judgements(run)
+    report = evaluate_answers(run, other)
+    if output:
+        with storage.whole_file(output) as stream:
+            write_report(report, run, other, stream)
+    print(json.dumps(report, indent=2, ensure_ascii=False))
 
 
 @app.command()
@@ -55,3 +90,29 @@ def explagraphs(
     if scores["ged_bounds"]:
         say(f"ged is an upper bound: the search was cut short on {scores['ged_bounds']} graph(s).")
     print(json.dumps(scores))
+
+
+@app.command()
+def valnov(
+    file: Annotated[Path, Argument(help="Arguments, with validity and novelty.")],
+    predictions: Annotated[Path | None, Argument(metavar="[PREDICTIONS]", help="From 'kaqa valnov predict'.")] = None,
+    model: Annotated[Path | None, Option(help="A rater to run instead.")] = None,
+    kg: Annotated[Path | None, Option("--kg", help="Where the model's graph is, if it has moved.")] = None,
+    column: options.Column = None,
+) -> None:
+    """Score ratings as the shared task does: macro F1 over the four joint classes, and for each label.
+
+    kaqa eval valnov test.csv --model rater
+    """
+    from kaqa.formats.valnov import read_labelled, read_ratings
+
+    if (predictions is None) == (model is None):
+        raise KaqaError("give either a file of PREDICTIONS or a --model")
+    arguments = read_labelled(file, options.columns(column))
+    from kaqa.valnov.model import ValNov
+    from kaqa.valnov.training import evaluate_model, evaluate_ratings
+
+    if predictions:
+        print(json.dumps(evaluate_ratings(read_ratings(predictions), arguments)))
+    elif model:
+        print(json.dumps(evaluate_model(ValNov.from_pretrained(model, kg), arguments)))

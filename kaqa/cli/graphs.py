@@ -1,5 +1,6 @@
 """kaqa graph."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -8,11 +9,12 @@ from typer import Argument, Option
 from kaqa import storage
 from kaqa.cli import options
 from kaqa.errors import KaqaError
-from kaqa.records import Context
+from kaqa.journal import Journal
+from kaqa.records import BadRow, Context
 
 
 def graph(
-    file: Annotated[Path | None, Argument(metavar="[FILE]", help="Arguments, with premise and conclusion.")] = None,
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help="Arguments, or - for stdin.")] = None,
     premise: Annotated[str | None, Option(help="One premise, or a lone text.")] = None,
     conclusion: Annotated[str | None, Option(help="Its conclusion.")] = None,
     output: Annotated[
@@ -30,24 +32,29 @@ def graph(
     join: options.Join = None,
     k: options.PathsPerPair = None,
     hops: options.Hops = None,
-) -> None:
+    column: options.Column = None,
+) -> int:
     """Explain arguments as graphs. An option of cckg or paths chooses that selector.
 
     kaqa graph --premise "Smoking causes cancer." --conclusion "Cigarettes are dangerous." -o graph.html
     """
     from kaqa.export import files, plain, terminal
-    from kaqa.formats.arguments import read_arguments
+    from kaqa.formats.arguments import read_argument_rows
 
     if (file is None) == (premise is None) or (file and conclusion is not None):
         raise KaqaError("give either a FILE, or --premise with an optional --conclusion")
-    contexts = read_arguments(file, format) if file else [Context(premise or "", conclusion or "")]
+    contexts: Sequence[Context | BadRow] = (
+        read_argument_rows(file, format, options.columns(column))
+        if file
+        else [Context(premise or "", conclusion or "")]
+    )
     write = files.writer_for(output) if output else plain.write_jsonl if as_json else terminal.show_subgraphs
-    storage.check_output(output, file)
-    from kaqa.select.base import stream
+    storage.check_output(output, file, kg)
+    from kaqa.kg.bundled import open_graph
     from kaqa.select.registry import load_selector
 
-    chosen = load_selector(
-        selector, kg, size=size, m=m, prune=prune, prune_by=prune_by, anchors=anchors, join=join, k=k, hops=hops
-    )
-    with storage.whole_file(output) as target:
-        write(stream(chosen, contexts), target)
+    settings = {"size": size, "m": m, "prune": prune, "prune_by": prune_by, "anchors": anchors, "join": join}
+    settings |= {"k": k, "hops": hops}
+    chosen = load_selector(selector, kg, **settings)
+    journal = Journal(output, [open_graph(kg).fingerprint, selector, settings], "Selecting", batch_size=512)
+    return journal.run(contexts, lambda batch: [each.to_row() for each in chosen.select(batch)], files.from_rows(write))

@@ -19,6 +19,7 @@ def build(
     output: Annotated[Path, Option("-o", "--output", help="The graph's folder.")],
     encoder: Annotated[str, Option(help="A sentence-transformers model or folder.")] = DEFAULT_ENCODER,
     format: Annotated[str | None, Option(help="For files with no header: triples or explagraphs.")] = None,
+    column: options.Column = None,
     relations: Annotated[str | None, Option(help="Keep only these relations, separated by commas.")] = None,
     related_to: Annotated[bool, Option("--related-to", help="Keep RelatedTo.")] = False,
     style: Annotated[str, Option(help="The built-in templates: natural or static.")] = "natural",
@@ -37,6 +38,7 @@ def build(
         sources,
         output,
         format=format,
+        columns=options.columns(column),
         encoder=encoder,
         relations=options.comma_list(relations) or (),
         related_to=related_to,
@@ -53,7 +55,10 @@ def info(
     folder: Annotated[Path | None, Argument(metavar="[DIR]", help="Default: the bundled core.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Show a graph's size, encoder, relations and templates."""
+    """Show a graph's size, encoder, relations and templates.
+
+    kaqa kg info my-graph
+    """
     from kaqa.export.printable import printable
     from kaqa.kg.bundled import open_graph
 

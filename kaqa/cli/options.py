@@ -5,7 +5,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-QuestionFile = Annotated[Path, Argument(metavar="FILE", help="Questions: JSON Lines, JSON, CSV, TSV, xlsx or Parquet.")]
+from kaqa.errors import KaqaError
+
+QuestionFile = Annotated[
+    Path, Argument(metavar="FILE", help="JSON Lines, JSON, CSV, TSV, xlsx, Parquet, hub:NAME:SPLIT, or - for stdin.")
+]
 Output = Annotated[Path | None, Option("-o", "--output", help="The file to write. Default: stdout.")]
 Graph = Annotated[Path | None, Option("--kg", help="A folder from 'kaqa kg build'. Default: the bundled core.")]
 SelectorName = Annotated[str | None, Option("--selector", help="links, cckg, paths or tree. Default: links.")]
@@ -27,12 +31,25 @@ ReaderName = Annotated[str, Option("--reader", help="A trained reader's folder, 
 NoKnowledge = Annotated[bool, Option("--no-knowledge", help="Answer without the graph.")]
 Weights = Annotated[Path | None, Option(help="Evidence weights from 'kaqa fit', for a Flan-T5 reader.")]
 Ids = Annotated[Path | None, Option(help="Use only the questions whose ids this file lists, one a line.")]
+Column = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME=YOURS", help="A column with another name, such as question=Frage or choices=x,y,z. Repeatable."
+    ),
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
 def knowledge(describe: str | None, **settings: Any) -> dict[str, Any]:
     """Command-line options as keys of `Knowledge`."""
     return {"describe": comma_list(describe), **settings}
+
+
+def columns(pairs: list[str] | None) -> dict[str, str]:
+    split = [pair.partition("=") for pair in pairs or ()]
+    if wrong := [name for name, _, own in split if not own.strip()]:
+        raise KaqaError(f"--column {wrong[0]} names no column of the file; write it as NAME=YOURS")
+    return {name.strip().lower(): own for name, _, own in split}
 
 
 def comma_list(text: str | None) -> list[str] | None:

@@ -1,12 +1,14 @@
 """kaqa ask, answer and augment."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from kaqa import storage
 from kaqa.cli import options
+from kaqa.journal import Journal
 from kaqa.reader.base import DEFAULT_READER
 from kaqa.records import Question
 
@@ -43,7 +45,10 @@ def ask(
 
 def answer(
     file: options.QuestionFile,
-    output: options.Output = None,
+    output: Annotated[
+        Path | None,
+        Option("-o", "--output", help="JSON Lines, or .csv for the leaderboard's id,label. Default: stdout."),
+    ] = None,
     reader: options.ReaderName = DEFAULT_READER,
     kg: options.Graph = None,
     selector: options.SelectorName = None,
@@ -53,21 +58,24 @@ def answer(
     no_knowledge: options.NoKnowledge = False,
     weights: options.Weights = None,
     ids: options.Ids = None,
-) -> None:
-    """Answer a file of questions, as JSON Lines.
+    column: options.Column = None,
+) -> int:
+    """Answer a file of questions. If it is stopped, run it again to resume.
 
     kaqa answer questions.jsonl -o answers.jsonl
     """
-    from kaqa.formats.questions import read_questions
+    from kaqa.formats.questions import read_question_rows
 
-    questions = read_questions(file, ids=ids)
-    storage.check_output(output, file, ids, weights)
-    from kaqa.pipeline import Pipeline
+    questions = read_question_rows(file, ids, options.columns(column))
+    storage.check_output(output, file, ids, weights, reader, kg, corpus)
+    from kaqa.export.leaderboard import write_leaderboard
+    from kaqa.pipeline import Pipeline, revision_of
 
     settings = options.knowledge(describe, kg=kg, selector=selector, facts=facts, corpus=corpus)
     pipeline = Pipeline.load(reader, not no_knowledge, weights, **settings)
-    with storage.whole_file(output) as stream:
-        storage.write_jsonl((each.to_row() for each in pipeline.answer(questions)), stream)
+    write = write_leaderboard if output and output.suffix.lower() == ".csv" else storage.write_jsonl
+    journal = Journal(output, revision_of(reader, weights, pipeline.augmenter), "Answering")
+    return journal.run(questions, lambda batch: [each.to_row() for each in pipeline.answer(batch)], write)
 
 
 def augment(
@@ -84,15 +92,16 @@ def augment(
     paraphraser: Annotated[str | None, Option(help="A sequence-to-sequence model or folder.")] = None,
     paraphrase_prompt: Annotated[str | None, Option(help="Its input, with {} for the fact.")] = None,
     paraphrases: Annotated[int | None, Option(help="The most paraphrases of a fact. Default: 1.")] = None,
-) -> None:
-    """Add each choice's knowledge to a file of questions, as JSON Lines.
+    column: options.Column = None,
+) -> int:
+    """Add each choice's knowledge to a file of questions, as JSON Lines. If it is stopped, run it again to resume.
 
     kaqa augment questions.jsonl -o augmented.jsonl
     """
-    from kaqa.formats.questions import read_questions
+    from kaqa.formats.questions import read_question_rows
 
-    questions = read_questions(file)
-    storage.check_output(output, file)
+    questions = read_question_rows(file, columns=options.columns(column))
+    storage.check_output(output, file, kg, corpus, paraphraser)
     from kaqa.augmenter import Augmenter
     from kaqa.config import given
 
@@ -101,5 +110,4 @@ def augment(
         options=given(m=m, prune=prune, hops=hops),
         paraphrase=given(model=paraphraser, prompt=paraphrase_prompt, count=paraphrases),
     )
-    with storage.whole_file(output) as stream:
-        storage.write_jsonl(augmenter.augment(questions), stream)
+    return Journal(output, augmenter.revision(), "Finding facts", keeps_fields=True).run(questions, augmenter.augment)

@@ -15,7 +15,7 @@ def train(
     config: Annotated[Path, Argument(help="A YAML file, like those in configs/.")],
     overrides: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Changes to its settings.")] = None,
 ) -> None:
-    """Fine-tune a reader.
+    """Fine-tune a reader. If it is stopped, run it again to resume.
 
     kaqa train configs/csqa-mini.yaml data.train=train.jsonl data.dev=dev.jsonl output_dir=runs/mine
     """
@@ -36,6 +36,7 @@ def fit(
     selector: options.SelectorName = None,
     facts: options.Facts = None,
     ids: options.Ids = None,
+    column: options.Column = None,
 ) -> None:
     """Fit how far Flan-T5 trusts the graph, on labelled questions it has never seen.
 
@@ -43,8 +44,8 @@ def fit(
     """
     from kaqa.formats.questions import read_questions
 
-    questions = read_questions(file, labelled=True, ids=ids)
-    storage.check_output(output, file, ids)
+    questions = read_questions(file, labelled=True, ids=ids, columns=options.columns(column))
+    storage.check_output(output, file, ids, kg, reader)
     from kaqa.augmenter import Augmenter
     from kaqa.evaluate.fitting import fit_and_validate
 

@@ -1,7 +1,8 @@
-"""kaqa serve."""
+"""kaqa serve and mcp."""
 
 import os
 import socket
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -23,6 +24,7 @@ def serve(
     selector: options.SelectorName = None,
     facts: options.Facts = None,
     describe: options.Describe = None,
+    valnov: Annotated[Path | None, Option(help="A folder from 'kaqa valnov train', to rate arguments too.")] = None,
     batch_size: Annotated[int, Option(min=1, help="Requests share a batch until it has this many items.")] = 64,
     queue_size: Annotated[int, Option(min=1, help="Items that may wait for each job before it answers 429.")] = 1024,
 ) -> None:
@@ -43,7 +45,25 @@ def serve(
         from kaqa.server.service import Service
 
         settings = options.knowledge(describe, kg=kg, selector=selector, facts=facts, corpus=corpus)
-        service = Service.load(None if no_reader else reader, weights, **settings)
+        service = Service.load(None if no_reader else reader, weights, valnov, **settings)
         app = create_app(service, api_key, batch_size, queue_size)
         say(f"Serving on http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
         uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+
+
+def mcp(
+    reader: options.ReaderName = DEFAULT_READER,
+    kg: options.Graph = None,
+    selector: options.SelectorName = None,
+    facts: options.Facts = None,
+    describe: options.Describe = None,
+    corpus: options.Corpus = None,
+) -> None:
+    """Offer facts, argument graphs and answers to an assistant, as an MCP server on stdin and stdout.
+
+    kaqa mcp --kg my-graph
+    """
+    require("mcp.server", "mcp")
+    from kaqa.integrations.mcp import create_server
+
+    create_server(reader, **options.knowledge(describe, kg=kg, selector=selector, facts=facts, corpus=corpus)).run()

@@ -1,17 +1,15 @@
 """A sequence-to-sequence model's beams for sentences, generated in batches and kept on disk."""
 
-import json
 import math
-import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from kaqa import hub, storage
+from kaqa import hub
 from kaqa.batches import in_chunks
 from kaqa.errors import KaqaError
+from kaqa.memo import remembered
 
 _SENTENCES_PER_BATCH = 48
 _EXTRA_TOKENS = 7  # how much longer than its sentence a paraphrase may be
@@ -20,24 +18,18 @@ _EXTRA_TOKENS = 7  # how much longer than its sentence a paraphrase may be
 class Beams:
     def __init__(self, model: str, prompt: str, width: int) -> None:
         self.model, self._prompt, self._width = model, prompt, width
-        folder = storage.cache_home() / "paraphrases"
-        folder.mkdir(parents=True, exist_ok=True)
-        self._cache = folder / f"{storage.fingerprint([hub.revision(model), prompt, width, _EXTRA_TOKENS])}.sqlite"
+        self._depends_on = [hub.revision(model), prompt, width, _EXTRA_TOKENS]
 
     def for_sentences(self, barred: Mapping[str, str]) -> dict[str, list[str]]:
         """Each sentence's beams, best first, without the phrase that `barred` gives for it. Each batch is saved."""
-        beams = {}
-        with closing(sqlite3.connect(self._cache, timeout=60)) as cache:
-            cache.execute("CREATE TABLE IF NOT EXISTS beams (sentence, barred, beams, PRIMARY KEY (sentence, barred))")
-            for key in barred.items():
-                for (stored,) in cache.execute("SELECT beams FROM beams WHERE sentence = ? AND barred = ?", key):
-                    beams[key[0]] = json.loads(stored)
-            for batch in self._batches([sentence for sentence in barred if sentence not in beams]):
-                beams |= zip(batch, self._generate(batch, [barred[sentence] for sentence in batch]), strict=True)
-                with cache:
-                    rows = [(sentence, barred[sentence], json.dumps(beams[sentence])) for sentence in batch]
-                    cache.executemany("INSERT OR IGNORE INTO beams VALUES (?, ?, ?)", rows)
-        return beams
+
+        def generate(unknown: list[tuple[str, str]]) -> Iterator[Iterable[tuple[tuple[str, str], list[str]]]]:
+            for batch in self._batches([sentence for sentence, _ in unknown]):
+                phrases = [barred[sentence] for sentence in batch]
+                yield zip(zip(batch, phrases, strict=True), self._generate(batch, phrases), strict=True)
+
+        found = remembered("beams", self._depends_on, list(barred.items()), generate)
+        return {sentence: beams for (sentence, _), beams in found.items()}
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:

@@ -6,8 +6,9 @@ from typing import Any
 from kaqa.augmenter import Augmenter
 from kaqa.evaluate.accuracy import paired_comparison
 from kaqa.progress import in_batches
-from kaqa.reader.evidence import Weights, cross_validate, fit_weights
+from kaqa.reader.evidence import Weights
 from kaqa.reader.untrained import UntrainedReader
+from kaqa.reader.weighing import cross_validate, fit_weights
 from kaqa.records import Question, labels_of
 
 
@@ -18,4 +19,4 @@ def fit_and_validate(questions: Sequence[Question], augmenter: Augmenter, model:
     signals = [values for batch in batches for values in reader.signals(batch, augmenter.evidence(batch))]
     alone = [values[:, 0].argmax() == label for values, label in zip(signals, labels, strict=True)]
     report = {"model": model, "cross_validated": paired_comparison(cross_validate(signals, labels), alone)}
-    return fit_weights(signals, labels), report
+    return Weights(*fit_weights(signals, labels).tolist()), report

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from kaqa import storage
 from kaqa.errors import KaqaError
 from kaqa.export import page, plain, svg
-from kaqa.records import Subgraph
+from kaqa.records import Context, Subgraph
 
 Writer = Callable[[Iterable[Subgraph], TextIO], None]
 
@@ -27,6 +27,18 @@ def writer_for(path: Path) -> Writer:
     if path.suffix.lower() not in _WRITERS:
         raise KaqaError(f"{path} has no extension that names a graph format; use one of {', '.join(_WRITERS)}")
     return _WRITERS[path.suffix.lower()]
+
+
+def from_rows(write: Writer) -> Callable[[Iterable[dict[str, Any]], TextIO], None]:
+    """The writer, for rows. Formats that have no place for an error show it as an argument with an empty graph."""
+    if write is plain.write_jsonl:
+        return storage.write_jsonl
+
+    def subgraph(row: dict[str, Any]) -> Subgraph:
+        failed = "error" in row
+        return Subgraph(Context(f"Error: {row['error']}", id=row["id"]), (), ()) if failed else Subgraph.from_row(row)
+
+    return lambda rows, stream: write(map(subgraph, rows), stream)
 
 
 def export_graphs(subgraphs: Iterable[Subgraph], path: Path | str) -> None:

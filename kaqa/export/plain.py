@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from kaqa import storage
 from kaqa.export.layout import COLOURS
-from kaqa.export.printable import printable
+from kaqa.export.printable import no_formula, printable
 from kaqa.formats.explagraphs import write_graph
 from kaqa.records import Subgraph
 
@@ -96,8 +96,4 @@ def write_csv(subgraphs: Iterable[Subgraph], stream: TextIO) -> None:
         linked = {end for each in subgraph.triplets for end in (each.head, each.tail)}
         rows += [{"head": name, "head_role": role} for name, role in roles.items() if name not in linked]
         for row in rows or [{}]:
-            writer.writerow({name: _no_formula(value) for name, value in (vars(subgraph.context) | row).items()})
-
-
-def _no_formula(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+            writer.writerow({name: no_formula(value) for name, value in (vars(subgraph.context) | row).items()})

@@ -1,6 +1,7 @@
 """Users' text made safe to show."""
 
 import re
+from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 
@@ -8,3 +9,8 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 def printable(text: str) -> str:
     """Without control characters, which terminals obey and XML forbids."""
     return _CONTROL.sub(" ", text)
+
+
+def no_formula(value: Any) -> Any:
+    """A cell that a spreadsheet shows and does not run."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value

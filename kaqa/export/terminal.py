@@ -5,7 +5,7 @@ from typing import TextIO
 
 from kaqa.export.chain import chain
 from kaqa.export.printable import printable
-from kaqa.records import Answer, Fact, Subgraph, Triplet
+from kaqa.records import Answer, Fact, Rating, Subgraph, Triplet
 
 
 def show_answer(answer: Answer, stream: TextIO, with_facts: bool = True) -> None:
@@ -14,7 +14,7 @@ def show_answer(answer: Answer, stream: TextIO, with_facts: bool = True) -> None
     for choice in sorted(range(len(answer.scores)), key=lambda choice: -answer.scores[choice]):
         change = f"  ({alone[choice]:.1%} without the graph)" if alone else ""
         lines.append(f"{answer.scores[choice]:6.1%}  {answer.question.choices[choice]}{change}")
-        facts = [_credited(fact) for fact in answer.evidence[choice]] or (["(no facts found)"] if with_facts else [])
+        facts = [credited(fact) for fact in answer.evidence[choice]] or (["(no facts found)"] if with_facts else [])
         lines += [f"          {fact}" for fact in facts]
     _write(lines, stream)
 
@@ -46,7 +46,17 @@ def show_subgraphs(subgraphs: Iterable[Subgraph], stream: TextIO) -> None:
         _write(lines, stream)
 
 
-def _credited(fact: Fact) -> str:
+def show_rating(rating: Rating, stream: TextIO) -> None:
+    lines = []
+    for label, word in (("validity", "valid"), ("novelty", "novel")):
+        verdict = word if getattr(rating, label) > 0 else f"not {word}"
+        lines.append(f"{verdict.capitalize()} ({getattr(rating, f'{label}_probability'):.0%} {word})")
+        lines += ["  {effect:+6.1%}  {feature} = {value:.2f}".format(**each) for each in rating.drivers[label]]
+    _write([*lines, ""], stream)
+    show_subgraphs([rating.graph], stream)
+
+
+def credited(fact: Fact) -> str:
     return f"{fact.text} [{fact.origin}]" if fact.source == "retrieval" else fact.text
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kaqa.errors import KaqaError
-from kaqa.formats.tables import read_headerless
+from kaqa.formats.tables import Row, read_headerless
 from kaqa.formats.text import located
 from kaqa.records import Context, Triple
 
@@ -30,9 +30,13 @@ def _unescape(field: str) -> str:
     return re.sub(r"\\(.)", r"\1", field).strip()
 
 
+def rows_of(path: Path) -> Iterator[Row]:
+    return read_headerless(path, _COLUMNS)
+
+
 def read_explagraphs(path: Path) -> Iterator[tuple[Context, list[Triple]]]:
     """Each argument, with the belief as its conclusion, and its gold graph in lower case."""
-    for number, row in enumerate(read_headerless(path, _COLUMNS)):
+    for number, row in enumerate(rows_of(path)):
         with located(path, row.line):
             context = Context(row.required(["argument"]), row.required(["belief"]), str(number))
             gold = parse_graph(row.text(["graph"]).lower())

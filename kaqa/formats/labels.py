@@ -10,15 +10,13 @@ from kaqa.formats.tables import Row
 from kaqa.formats.text import located
 from kaqa.records import Question
 
-_LABEL = ("label", "answerkey", "answer", "correct", "correctanswer", "gold")
+LABEL = ("label", "answerkey", "answer", "correct", "correctanswer", "gold")
 
 
-def read_labels(
-    path: Path, rows: Sequence[Row], questions: Sequence[Question], choice_labels: Sequence[Sequence[str]]
-) -> list[int]:
+def read_labels(path: Path, rows: Sequence[Row], questions: Sequence[Question]) -> list[int]:
     readings: dict[str, list[int]] = {}
     for number, (row, label) in enumerate(zip(rows, _written_labels(path, rows), strict=True)):
-        meanings = _meanings(label.casefold(), questions[number].choices, choice_labels[number])
+        meanings = _meanings(label.casefold(), questions[number].choices, questions[number].choice_labels)
         readings = {name: readings.get(name, []) for name in meanings if number == 0 or name in readings}
         if not readings:
             raise KaqaError(
@@ -36,7 +34,7 @@ def read_labels(
 
 def _written_labels(path: Path, rows: Sequence[Row]) -> list[str]:
     beside = path.with_name(f"{path.name.split('.')[0]}-labels.lst")  # as SocialIQa is published
-    if rows[0].get(_LABEL) is None and beside.is_file():
+    if rows[0].get(LABEL) is None and beside.is_file():
         labels = read_list(beside)
         if len(labels) != len(rows):
             raise KaqaError(
@@ -46,7 +44,7 @@ def _written_labels(path: Path, rows: Sequence[Row]) -> list[str]:
     labels = []
     for row in rows:
         with located(path, row.line):
-            labels.append(row.required(_LABEL))
+            labels.append(row.required(LABEL))
     return labels
 
 

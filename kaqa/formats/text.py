@@ -3,9 +3,12 @@
 import bz2
 import gzip
 import lzma
+import shutil
+import sys
+import tempfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -21,8 +24,24 @@ def extension(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
 
 
+@contextmanager
+def spooled(source: Path | str) -> Iterator[Path]:
+    """The file itself, or a copy of a pipe or of `-`, standard input: finding a layout reads the start twice."""
+    path = Path(source)
+    if str(source) != "-" and not path.is_fifo():
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder) / f"input{''.join(path.suffixes)}"
+        with nullcontext(sys.stdin.buffer) if str(source) == "-" else path.open("rb") as pipe, copy.open("wb") as file:
+            shutil.copyfileobj(pipe, file)
+        try:
+            yield copy
+        except KaqaError as error:
+            raise KaqaError(str(error).replace(str(copy), str(source))) from None
+
+
 def check_file(path: Path) -> None:
-    """A pipe won't do: finding a file's layout reads its start more than once."""
     if not path.is_file():
         raise KaqaError(f"{path} {'is not a regular file' if path.exists() else 'does not exist'}; check the path")
 

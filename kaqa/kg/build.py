@@ -10,16 +10,18 @@ from typing import Any
 import numpy as np
 
 from kaqa import hub, limits, storage
-from kaqa.encoder import DEFAULT_ENCODER, load_encoder
+from kaqa.encoder import DEFAULT_ENCODER, Encoder, load_encoder
 from kaqa.errors import KaqaError
+from kaqa.formats.tables import Columns
 from kaqa.formats.triples import read_triples
 from kaqa.kg.adjacency import Adjacency
 from kaqa.kg.download import source_file
 from kaqa.kg.embedding import embed_to_file
-from kaqa.kg.graph import FORMAT_VERSION, MANIFEST, KnowledgeGraph, read_manifest
+from kaqa.kg.graph import FORMAT_VERSION, MANIFEST, OWN_ENCODER, KnowledgeGraph, checksum, read_manifest
 from kaqa.kg.mentions import MentionIndex
 from kaqa.kg.templates import STYLES, read_templates, template_for
 from kaqa.kg.triplets import Triplets, collect
+from kaqa.kg.vectors import Vectors
 from kaqa.progress import in_batches
 from kaqa.records import Triple
 
@@ -29,7 +31,8 @@ def build_graph(
     output: Path | str,
     *,
     format: str | None = None,
-    encoder: str = DEFAULT_ENCODER,
+    columns: Columns | None = None,
+    encoder: str | Encoder = DEFAULT_ENCODER,
     relations: Collection[str] = (),
     related_to: bool = False,
     style: str = "natural",
@@ -40,20 +43,20 @@ def build_graph(
     """Build in a hidden folder beside `output`, and move that into place at the end. Run it again to resume."""
     limits.check_choice("style", style, STYLES)
     own_templates = read_templates(Path(templates)) if templates else {}
-    folder = Path(output).resolve()
+    folder, own_encoder = Path(output).resolve(), None if isinstance(encoder, str) else encoder
     with storage.locked(folder):
         present = _fingerprint_of_present(folder)
         paths = [source_file(source) for source in sources]
-        triplets = collect(_read(paths, format), relations, related_to, blocklist)
+        triplets = collect(_read(paths, format, columns), relations, related_to, blocklist)
         manifest: dict[str, Any] = {
-            "encoder": hub.lasting_name(encoder),
+            "encoder": _name_of(encoder),
             "relations": triplets.relations,
             "templates": {relation: template_for(relation, style, own_templates) for relation in triplets.relations},
         }
         content = [hashlib.sha256(array.tobytes()).hexdigest() for array in (*triplets.names, triplets.rows)]
         manifest |= {"fingerprint": storage.fingerprint([manifest, content]), "sources": [path.name for path in paths]}
         if present == manifest["fingerprint"] and not overwrite:
-            return KnowledgeGraph(folder)
+            return KnowledgeGraph(folder, own_encoder)
         if present and not overwrite:
             raise KaqaError(f"{output} holds a different graph; choose another folder, or pass --overwrite")
         if present:
@@ -61,10 +64,17 @@ def build_graph(
         staging = folder.with_name(f".{folder.name}.building")
         work = staging / manifest["fingerprint"]
         work.mkdir(parents=True, exist_ok=True)
-        _write(work, triplets, manifest)
+        _write(work, triplets, manifest, own_encoder or load_encoder(manifest["encoder"]))
         storage.publish_folder(work, folder)
         shutil.rmtree(staging)
-    return KnowledgeGraph(folder)
+    return KnowledgeGraph(folder, own_encoder)
+
+
+def _name_of(encoder: str | Encoder) -> str:
+    if isinstance(encoder, str):
+        return hub.lasting_name(encoder)
+    sample = Vectors.quantise(encoder.encode(["Two objects of one class may encode differently."])).codes.tolist()
+    return f"{OWN_ENCODER}{type(encoder).__name__}:{storage.fingerprint(sample)[:8]}"
 
 
 def _fingerprint_of_present(folder: Path) -> str | None:
@@ -81,13 +91,12 @@ def _check_holds_nothing_else(folder: Path) -> None:
         raise KaqaError(f"{folder} also holds {others[0]}, which --overwrite would delete; move it out first")
 
 
-def _read(paths: Sequence[Path], format: str | None) -> Iterator[Triple]:
-    triples = chain.from_iterable([read_triples(path, format) for path in paths])
+def _read(paths: Sequence[Path], format: str | None, columns: Columns | None) -> Iterator[Triple]:
+    triples = chain.from_iterable([read_triples(path, format, columns) for path in paths])
     return chain.from_iterable(in_batches(triples, 10_000, "Reading triplets"))
 
 
-def _write(folder: Path, triplets: Triplets, manifest: dict[str, Any]) -> None:
-    encoder = load_encoder(manifest["encoder"])
+def _write(folder: Path, triplets: Triplets, manifest: dict[str, Any], encoder: Encoder) -> None:
     arrays = {
         "triplets": triplets.rows,
         **triplets.names._asdict(),
@@ -102,4 +111,6 @@ def _write(folder: Path, triplets: Triplets, manifest: dict[str, Any]) -> None:
     for name, array in arrays.items():
         np.save(folder / f"{name}.npy", array, allow_pickle=False)
     shapes = {path.stem: np.load(path, mmap_mode="r").shape for path in sorted(folder.glob("*.npy"))}
-    storage.write_manifest(folder / MANIFEST, "graph", FORMAT_VERSION, manifest | {"arrays": shapes})
+    checksums = {name: checksum(folder / f"{name}.npy") for name in shapes}
+    content = manifest | {"arrays": shapes, "checksums": checksums}
+    storage.write_manifest(folder / MANIFEST, "graph", FORMAT_VERSION, content)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from kaqa import storage
+from kaqa.encoder import Encoder
 from kaqa.kg.graph import MANIFEST, KnowledgeGraph
 from kaqa.progress import say
 
@@ -11,14 +12,14 @@ CORE = Path(__file__).parent / "data" / "conceptnet-core.tsv.gz"
 _EDITION = 1  # raise it when the file, the default encoder or the natural templates change
 
 
-def open_graph(folder: Path | str | None = None) -> KnowledgeGraph:
+def open_graph(folder: Path | str | None = None, encoder: Encoder | None = None) -> KnowledgeGraph:
     """The graph in `folder`, or else the bundled one, which is embedded into the cache on first use."""
     if folder is not None:
-        return KnowledgeGraph(folder)
+        return KnowledgeGraph(folder, encoder)
     cached = storage.cache_home() / "graphs" / f"conceptnet-core-{_EDITION}"
     if (cached / MANIFEST).is_file():
-        return KnowledgeGraph(cached)
+        return KnowledgeGraph(cached, encoder)
     from kaqa.kg.build import build_graph
 
     say(f"Embedding the bundled ConceptNet core into {cached}. This happens once.")
-    return build_graph([CORE], cached)
+    return KnowledgeGraph(build_graph([CORE], cached).folder, encoder)

@@ -17,7 +17,7 @@ CHUNK = 4096
 
 def embed_to_file(path: Path, text_of: Callable[[int], str], count: int, encoder: Encoder, title: str) -> np.ndarray:
     """Append int8 rows to the `.npy` file at `path` until it holds `count`, and return their scales."""
-    width = encoder.encode([text_of(0)]).shape[1]
+    width = len(encoder.encode([text_of(0)])[0])
     path.touch()
     with path.open("r+b") as file:
         npy.write_array_header_1_0(file, {"descr": "|i1", "fortran_order": False, "shape": (count, width)})

@@ -1,5 +1,6 @@
 """A stored graph, opened for reading."""
 
+import zlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,7 @@ from kaqa.records import Triplet
 
 FORMAT_VERSION = 1
 MANIFEST = "graph.json"
+OWN_ENCODER = "own:"  # in front of the class name of an encoder that was passed as an object
 
 _SAME_ENCODER = 0.99  # precision and quantisation leave a text's two vectors far closer than this
 
@@ -27,11 +29,15 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return storage.read_manifest(folder / MANIFEST, "graph", FORMAT_VERSION)
 
 
+def checksum(path: Path) -> int:
+    return zlib.crc32(np.memmap(path, mode="r").data)
+
+
 class KnowledgeGraph:
     """Every array is memory-mapped, so opening reads nothing, and processes share one copy."""
 
-    def __init__(self, folder: Path | str) -> None:
-        self.folder = Path(folder)
+    def __init__(self, folder: Path | str, encoder: Encoder | None = None) -> None:
+        self.folder, self._own_encoder = Path(folder), encoder
         self.manifest = read_manifest(self.folder)
         try:
             arrays = {name: self._map(name, shape) for name, shape in self.manifest["arrays"].items()}
@@ -51,18 +57,29 @@ class KnowledgeGraph:
 
     def _map(self, name: str, shape: list[int]) -> np.ndarray:
         # Copy-on-write, because torch refuses read-only arrays. Nothing writes to them.
-        array = np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="c", allow_pickle=False))
+        path = self.folder / f"{name}.npy"
+        array = np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
         if list(array.shape) != shape:
             raise ValueError(f"{name}.npy has the wrong size")
+        touched = path.stat().st_mtime_ns > (self.folder / MANIFEST).stat().st_mtime_ns  # only then worth reading whole
+        if touched and self.manifest.get("checksums", {}).get(name) not in (None, checksum(path)):
+            raise ValueError(f"{name}.npy has changed")
         return array
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Other processes map the folder themselves. The fingerprint tells caches when its content has changed."""
+        return KnowledgeGraph, (str(self.folder.resolve()), self._own_encoder), {"fingerprint": self.fingerprint}
 
     @cached_property
     def encoder(self) -> Encoder:
-        encoder = load_encoder(self.encoder_name)
+        if self._own_encoder is None and self.encoder_name.startswith(OWN_ENCODER):
+            raise KaqaError(f"{self.folder} was built with an encoder of your own; pass it to kaqa.open_graph")
+        encoder = self._own_encoder or load_encoder(self.encoder_name)
         probe = Vectors.quantise(encoder.encode([self.triplets.text(0, self.templates)]))
         stored = self.triplet_vectors
         if probe.codes.shape[1] != stored.codes.shape[1] or stored.similarities([0], probe)[0] < _SAME_ENCODER:
-            raise KaqaError(f"'{self.encoder_name}' is no longer the encoder that built {self.folder}; build it again")
+            name = "this" if self._own_encoder else f"'{self.encoder_name}'"
+            raise KaqaError(f"{name} is no longer the encoder that built {self.folder}; build it again")
         return encoder
 
     def embed(self, texts: Sequence[str]) -> Vectors:

@@ -20,6 +20,7 @@ class Vectors(NamedTuple):
 
     @classmethod
     def quantise(cls, vectors: np.ndarray) -> "Vectors":
+        vectors = np.asarray(vectors)
         largest = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-30)
         return cls.from_codes(np.rint(vectors / largest * 127).astype(np.int8))
 

@@ -10,7 +10,7 @@ import torch
 
 from kaqa import hardware
 from kaqa.batches import in_chunks
-from kaqa.errors import KaqaError
+from kaqa.errors import BadInput, KaqaError
 from kaqa.records import Question
 from kaqa.seq2seq import load_seq2seq
 
@@ -38,7 +38,7 @@ class FlanJudge:
         tokens = self._tokenizer([prompt(question) for question in questions])["input_ids"]
         for question, ids in zip(questions, tokens, strict=True):
             if len(ids) > _MOST_TOKENS:
-                raise KaqaError(f"question {question.id} has over {_MOST_TOKENS:,} tokens with its choices; shorten it")
+                raise BadInput(f"question {question.id} has over {_MOST_TOKENS:,} tokens with its choices; shorten it")
         found = {}
         for rows in self._batches(tokens):
             batch = self._tokenizer.pad(

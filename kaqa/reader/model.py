@@ -1,37 +1,67 @@
-"""The network that scores each choice's sequence."""
+"""The network that scores choices."""
 
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoModel
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+from kaqa import hub
+from kaqa.config import ReaderSettings
+from kaqa.errors import KaqaError
+from kaqa.reader import branches
+from kaqa.reader.layout import NOBODY, PADDING, Layout
+
+_PAPER_HEAD_WIDTH = 1024
+_MOST_TOKENS = 4096  # for encoders that state no limit
 
 
 class ChoiceScorer(torch.nn.Module):
-    """Any encoder from the Hub, mean-pooled, under a linear layer."""
+    """Any encoder from the Hub, under a head that scores the mean of the tokens that the layout marks."""
 
-    def __init__(self, backbone: Any) -> None:
+    def __init__(self, folder: Path, settings: ReaderSettings) -> None:
         super().__init__()
-        self.backbone = backbone
-        self.head = torch.nn.Linear(backbone.config.hidden_size, 1)
-
-    @classmethod
-    def on_backbone(cls, folder: Path, dropout: float | None = None) -> "ChoiceScorer":
-        config = AutoConfig.from_pretrained(folder)
+        hub.quiet_transformers()
+        tokenizer, config = AutoTokenizer.from_pretrained(folder), AutoConfig.from_pretrained(folder)
+        if None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id):
+            raise KaqaError(
+                f"'{settings.model}' has no [CLS], [SEP] and [PAD] tokens; choose an encoder such as BERT or RoBERTa"
+            )
         for name, value in config.to_dict().items():
-            if dropout is not None and "dropout" in name and isinstance(value, float):
-                setattr(config, name, dropout)
-        return cls(AutoModel.from_pretrained(folder, config=config, dtype=torch.float32, use_safetensors=True))
+            if settings.dropout is not None and "dropout" in name and isinstance(value, float):
+                setattr(config, name, settings.dropout)
+        shared = settings.design == "weighed" and branches.can_branch(config)
+        self.backbone: Any = AutoModel.from_pretrained(
+            folder, config=config, dtype=torch.float32, use_safetensors=True, **branches.loading_options(config)
+        )
+        positions = getattr(config, "max_position_embeddings", -1)
+        most_tokens = min(tokenizer.model_max_length, positions if positions > 0 else _MOST_TOKENS)
+        self.layout = Layout(tokenizer, settings.design, shared, settings.knowledge_tokens, most_tokens)
+        self.head: torch.nn.Module = torch.nn.Linear(config.hidden_size, self.layout.views)
+        if settings.design == "pasted":
+            widen, score = torch.nn.Linear(config.hidden_size, _PAPER_HEAD_WIDTH), torch.nn.Linear(_PAPER_HEAD_WIDTH, 1)
+            self.head = torch.nn.Sequential(widen, torch.nn.Tanh(), score)
 
     def forward(
-        self, ids: torch.Tensor, mask: torch.Tensor, in_choice: torch.Tensor, is_choice: torch.Tensor
+        self,
+        ids: torch.Tensor,
+        positions: torch.Tensor,
+        parts: torch.Tensor,
+        choices: torch.Tensor,
+        slots: torch.Tensor,
+        present: torch.Tensor,
     ) -> torch.Tensor:
-        """Logits of shape (questions, choices), with -inf where a question has fewer choices."""
-        segments = (
-            {"token_type_ids": in_choice.long()} if getattr(self.backbone.config, "type_vocab_size", 0) > 1 else {}
-        )
-        hidden = self.backbone(input_ids=ids, attention_mask=mask.long(), **segments).last_hidden_state
+        """Logits of shape (questions, choices, views), with -inf where a question has fewer choices."""
+        if self.layout.shares_question:
+            hidden = branches.hidden_states(self.backbone, ids, positions, parts, choices)
+        else:
+            config, real = self.backbone.config, parts != PADDING
+            mask = real[:, None, None] if branches.loading_options(config) else real.long()
+            hidden = self.backbone(input_ids=ids, attention_mask=mask, **branches.segments(config, parts))[0]
+        views, marked = self.layout.views, slots != NOBODY
         with torch.autocast(ids.device.type, enabled=False):  # in bf16, close scores would tie
-            pooled = (hidden.float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-            scores = self.head(pooled)[:, 0]
-        return scores.new_full(is_choice.shape, -torch.inf).masked_scatter(is_choice, scores)
+            pooled = hidden.new_zeros((present.numel() * views, hidden.shape[-1]), dtype=torch.float32)
+            pooled = pooled.index_add(0, slots[marked], hidden[marked].float())
+            pooled = pooled / slots[marked].bincount(minlength=len(pooled)).clamp(min=1)[:, None]
+            logits: torch.Tensor = self.head(pooled.view(*present.shape, views, -1)).diagonal(dim1=-2, dim2=-1)
+        return logits.masked_fill(~present[..., None], -torch.inf)

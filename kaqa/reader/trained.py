@@ -1,88 +1,108 @@
 """A fine-tuned reader, and its folder."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
-from transformers import AutoTokenizer
+from scipy.special import softmax
 
 from kaqa import hardware, hub, storage
 from kaqa.batches import by_length
+from kaqa.config import ReaderSettings
 from kaqa.errors import KaqaError
 from kaqa.reader.base import FORMAT_VERSION, MANIFEST, read_manifest
-from kaqa.reader.batching import Encoded, collate, encode
+from kaqa.reader.layout import Encoded
 from kaqa.reader.model import ChoiceScorer
+from kaqa.reader.signals import Signals, graph_signals
 from kaqa.records import Answer, Evidence, Question
 
 _HEAD = "head.safetensors"
+_VIEWS = {"weighed": ("judgement", "reading"), "pasted": ("reading",)}
 
 
 @dataclass
 class TrainedReader:
+    """A choice's score is a weighted sum of the network's scores and the graph's signals."""
+
     model: ChoiceScorer
-    tokenizer: Any
-    knowledge_tokens: int
+    settings: ReaderSettings
+    weights: dict[str, float]
+    remembered: Mapping[str, Any] = field(default_factory=lambda: {"knowledge": None})  # how its facts were found
 
     @classmethod
-    def on_backbone(cls, name: str, knowledge_tokens: int, dropout: float | None = None) -> "TrainedReader":
+    def on_backbone(cls, settings: ReaderSettings) -> "TrainedReader":
         """A reader that has yet to be trained."""
-        hub.quiet_transformers()
-        folder = hub.model_folder(name)
-        tokenizer = AutoTokenizer.from_pretrained(folder)
-        if None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id):
-            raise KaqaError(f"'{name}' has no [CLS], [SEP] and [PAD] tokens; choose an encoder such as BERT or RoBERTa")
-        return cls(ChoiceScorer.on_backbone(folder, dropout), tokenizer, knowledge_tokens)
+        return cls._load(hub.model_folder(settings.model), settings)
+
+    @classmethod
+    def _load(cls, folder: Path, settings: ReaderSettings) -> "TrainedReader":
+        model = ChoiceScorer(folder, settings).to(hardware.best_device())
+        views = _VIEWS[settings.design][: model.layout.views]
+        return cls(model, settings, dict.fromkeys(views, 1 / len(views)) | dict.fromkeys(Signals._fields, 0.0))
 
     @classmethod
     def from_pretrained(cls, folder: Path | str) -> "TrainedReader":
-        manifest = read_manifest(Path(folder))
+        folder = Path(folder)
+        manifest = read_manifest(folder)
         try:
-            reader = cls.on_backbone(str(folder), manifest["knowledge_tokens"])
-            reader.model.head.load_state_dict(load_file(Path(folder) / _HEAD))
-        except (OSError, ValueError, KeyError, SafetensorError) as error:
+            reader = cls._load(hub.model_folder(str(folder)), ReaderSettings.model_validate(manifest["reader"]))
+            reader.model.head.load_state_dict(load_file(folder / _HEAD))
+            reader.weights = {name: float(manifest["weights"][name]) for name in reader.weights}
+        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             raise KaqaError(
                 f"the reader in {folder} is damaged ({type(error).__name__}); copy or train it again"
             ) from error
-        reader.model.to(hardware.best_device())
+        reader.remembered = {key: manifest[key] for key in ("knowledge", "graph", "trained_with") if key in manifest}
         return reader
 
-    def save_pretrained(self, folder: Path, settings: Mapping[str, Any]) -> None:
-        """`settings` go into the manifest, which is written last: a folder without one is no reader."""
+    def save_pretrained(self, folder: Path | str) -> None:
+        """Into a new or empty folder, which appears only when it is complete."""
+        with storage.new_folder(Path(folder)) as staging:
+            self.write(staging)
+
+    def write(self, folder: Path) -> None:
         self.model.backbone.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
+        self.model.layout.tokenizer.save_pretrained(folder)
         save_file(self.model.head.state_dict(), folder / _HEAD)
-        content = {"knowledge_tokens": self.knowledge_tokens, **settings}
+        content = {"reader": self.settings.model_dump(), "weights": self.weights, **self.remembered}
         storage.write_manifest(folder / MANIFEST, "reader", FORMAT_VERSION, content)
 
-    def encode(self, questions: Sequence[Question], evidence: Sequence[Evidence]) -> list[Encoded]:
-        positions = getattr(self.model.backbone.config, "max_position_embeddings", -1)
-        most_tokens = min(self.tokenizer.model_max_length, positions if positions > 0 else 4096)
-        return encode(self.tokenizer, questions, evidence, self.knowledge_tokens, most_tokens)
-
-    def collate(self, questions: Sequence[Encoded]) -> dict[str, torch.Tensor]:
-        return collate(questions, self.tokenizer.pad_token_id, self.model.head.weight.device)
-
     @torch.no_grad()
-    def read(self, questions: Sequence[Question], evidence: Sequence[Evidence]) -> list[Answer]:
+    def logits(self, questions: Sequence[Encoded]) -> list[np.ndarray]:
+        """For each question, a row per choice and a column per view."""
         self.model.eval()
-        device = self.model.head.weight.device
-        encoded = self.encode(questions, evidence)
-        scores: dict[int, list[float]] = {}
+        device = self.model.backbone.device
+        found: dict[int, np.ndarray] = {}
         with torch.autocast(device.type, torch.bfloat16, enabled=hardware.best_dtype(device) == torch.bfloat16):
             for rows in by_length(
-                [each.length * len(each.sequences) for each in encoded], hardware.tokens_per_pass(device)
+                [each.length * len(each.rows) for each in questions], hardware.tokens_per_pass(device)
             ):
-                logits = self.model(**self.collate([encoded[row] for row in rows]))
-                scores.update(zip(rows, logits.double().softmax(1).tolist(), strict=True))
-        return [
-            Answer(
-                question,
-                tuple(scores[row][: len(question.choices)]),
-                [facts[:used] for facts, used in zip(evidence[row], encoded[row].facts_used, strict=True)],
-            )
-            for row, question in enumerate(questions)
-        ]
+                batch = self.model.layout.collate([questions[row] for row in rows], device)
+                found.update(zip(rows, self.model(**batch).cpu().double().numpy(), strict=True))
+        return [found[row][: question.choices] for row, question in enumerate(questions)]
+
+    def signals(self, questions: Sequence[Question], evidence: Sequence[Evidence]) -> list[np.ndarray]:
+        """For each question, a row per choice and a column per weight."""
+        return self._signals(self.model.layout.encode(questions, evidence), questions, evidence)
+
+    def _signals(
+        self, encoded: Sequence[Encoded], questions: Sequence[Question], evidence: Sequence[Evidence]
+    ) -> list[np.ndarray]:
+        pairs = zip(self.logits(encoded), map(graph_signals, questions, evidence), strict=True)
+        return list(map(np.hstack, pairs))
+
+    def read(self, questions: Sequence[Question], evidence: Sequence[Evidence]) -> list[Answer]:
+        encoded, weights = self.model.layout.encode(questions, evidence), np.array(list(self.weights.values()))
+        signals, answers = self._signals(encoded, questions, evidence), []
+        for question, facts, values, own in zip(questions, evidence, signals, encoded, strict=True):
+            scores = tuple(softmax(values @ weights).tolist())
+            if self.settings.design == "pasted":  # the facts that did not fit played no part
+                answers.append(Answer(question, scores, [f[:n] for f, n in zip(facts, own.facts_read, strict=True)]))
+            else:
+                answers.append(Answer(question, scores, facts, tuple(softmax(values[:, 0]).tolist())))
+        return answers

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import igraph
 
 from kaqa import limits
-from kaqa.errors import KaqaError
+from kaqa.errors import BadInput, KaqaError
 from kaqa.kg.graph import KnowledgeGraph
 from kaqa.kg.mentions import longest
 from kaqa.kg.vectors import Vectors
@@ -69,7 +69,7 @@ class CCKG:
     def _connect(self, context: Context, query: Vectors, premise: list[int], conclusion: list[int]) -> Subgraph:
         anchors = list(dict.fromkeys(premise + conclusion))
         if len(anchors) > limits.ANCHORS:
-            raise KaqaError(f"argument {context.id} has over {limits.ANCHORS:,} anchors; shorten it or lower m")
+            raise BadInput(f"argument {context.id} has over {limits.ANCHORS:,} anchors; shorten it or lower m")
 
         def ranking(local: igraph.Graph) -> list[float]:
             if self.prune_by == "pagerank":

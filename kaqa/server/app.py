@@ -35,6 +35,7 @@ _JOBS = {
     "graph": (schemas.GraphRequest, schemas.GraphReply, "Explain an argument as a graph"),
     "augment": (schemas.QuestionRequest, schemas.AugmentReply, "Add each choice's knowledge to a question"),
     "answer": (schemas.QuestionRequest, schemas.AnswerReply, "Answer a question"),
+    "valnov": (schemas.ValNovRequest, schemas.ValNovReply, "Rate an argument's validity and novelty"),
 }
 _RETRY_SOON = {"Retry-After": "1"}
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from kaqa import limits
-from kaqa.records import Concept, Context, Question, Triplet
+from kaqa.records import Argument, Concept, Context, Question, Triplet
 from kaqa.search.base import Query
 
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
@@ -50,6 +50,16 @@ class QuestionRequest(Request):
         return Question(self.question, tuple(self.choices), self.id, row=self.model_dump())
 
 
+class ValNovRequest(Request):
+    premise: Text
+    conclusion: Text
+    topic: Text = ""
+    id: Text = "0"
+
+    def task(self) -> Argument:
+        return Argument(self.premise, self.conclusion, self.id, self.topic)
+
+
 class Hit(BaseModel):
     text: str
     title: str
@@ -68,6 +78,22 @@ class GraphReply(BaseModel):
     concepts: list[Concept]
     triplets: list[Triplet]
     places: list[tuple[float, float, list[str]]] | None = Field(None, description="x, y and label lines per concept.")
+
+
+class Driver(BaseModel):
+    feature: str
+    value: float
+    effect: float
+
+
+class ValNovReply(BaseModel):
+    id: str
+    validity: Literal[1, -1]
+    novelty: Literal[1, -1]
+    validity_probability: float
+    novelty_probability: float
+    drivers: dict[str, list[Driver]]
+    graph: GraphReply
 
 
 class Fact(BaseModel):

@@ -14,11 +14,12 @@ from kaqa.export.page import drawable
 from kaqa.kg.bundled import open_graph
 from kaqa.kg.graph import KnowledgeGraph
 from kaqa.pipeline import Pipeline, knowledge_for, load_reader
-from kaqa.records import Context, Question
+from kaqa.records import Argument, Context, Question
 from kaqa.search.address import is_url
 from kaqa.search.base import Query, SentenceIndex
 from kaqa.search.corpus import open_corpus
 from kaqa.select.registry import SELECTORS, make_selector
+from kaqa.valnov.model import ValNov
 
 Row = dict[str, Any]
 
@@ -29,9 +30,12 @@ class Service:
     augmenter: Augmenter
     pipeline: Pipeline | None = None
     corpus: SentenceIndex | None = None
+    rater: ValNov | None = None
 
     @classmethod
-    def load(cls, reader: str | None, weights: Path | None = None, **settings: Any) -> "Service":
+    def load(
+        cls, reader: str | None, weights: Path | None = None, valnov: Path | None = None, **settings: Any
+    ) -> "Service":
         """`settings` are keys of `Knowledge`. A search server that is down only makes the service unready."""
         for_reader = knowledge_for(reader, **settings)
         knowledge = for_reader or Knowledge.checked(given(**settings))
@@ -42,7 +46,10 @@ class Service:
         for name in SELECTORS:  # compile and load now what the first request would otherwise wait for
             make_selector(graph, name).select([Context(graph.triplets.text(0, graph.templates))])
         pipeline = Pipeline(load_reader(reader, weights), augmenter if for_reader else None) if reader else None
-        return cls(graph, augmenter, pipeline, corpus)
+        rater = ValNov.from_pretrained(valnov) if valnov else None
+        if rater:
+            rater.rate("It is loaded.", "It is ready.")
+        return cls(graph, augmenter, pipeline, corpus, rater)
 
     def search(self, tasks: Sequence[tuple[int, Query]]) -> list[Row]:
         if (corpus := self.corpus) is None:
@@ -66,6 +73,11 @@ class Service:
         if self.pipeline is None:
             raise KaqaError("this server has no reader; start it without --no-reader")
         return [answer.to_row() for answer in self.pipeline.answer(questions)]
+
+    def valnov(self, arguments: Sequence[Argument]) -> list[Row]:
+        if self.rater is None:
+            raise KaqaError("this server has no rater; start it with --valnov")
+        return [rating.to_row() for rating in self.rater.predict(arguments)]
 
     def check_ready(self) -> None:
         if self.corpus:

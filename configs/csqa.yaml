@@ -1,0 +1,22 @@
+# The best setting: DeBERTa judges each question alone, and the 891k graph's signals are weighed beside it.
+# First: kaqa kg build $KAQA_DATA/conceptnet/conceptnet-891k.tsv.gz -o runs/conceptnet-891k
+data:
+  train: ${KAQA_DATA}/commonsenseqa/train.jsonl
+  dev: ${KAQA_DATA}/commonsenseqa/dev.jsonl
+output_dir: runs/csqa
+knowledge:
+  kg: runs/conceptnet-891k
+  selector: links
+  facts: 6
+reader:
+  model: cross-encoder/nli-deberta-v3-base
+  knowledge_tokens: 0
+  dropout: 0.0
+training:
+  epochs: 2
+  batch_size: 16
+  learning_rate: 1.2e-4
+  head_learning_rate: 1.0e-3
+  layer_decay: 0.9
+  warmup: 0.08
+  frozen_layers: 3

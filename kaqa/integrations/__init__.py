@@ -1,0 +1,1 @@
+"""Adapters for other tools. Each needs its own extra."""

@@ -1,0 +1,55 @@
+"""An MCP server, so that an assistant can look up facts, explain arguments and have questions answered."""
+
+import io
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+
+from kaqa.augmenter import NOTHING_FOUND, Augmenter
+from kaqa.errors import KaqaError
+from kaqa.export.terminal import credited, show_answer, show_subgraphs
+from kaqa.pipeline import Pipeline
+from kaqa.records import Context
+from kaqa.select.registry import load_selector
+
+
+def create_server(reader: str, **settings: Any) -> MCPServer:
+    """`settings` are keys of `Knowledge`. The reader is loaded for the first question."""
+    server, one_at_a_time = MCPServer("kaqa"), threading.Lock()
+    augmenter, selector = Augmenter.load(**settings), load_selector(kg=settings.get("kg"))
+    pipeline = cache(lambda: Pipeline.load(reader, **settings))
+
+    @contextmanager
+    def reply() -> Iterator[io.StringIO]:
+        try:
+            with one_at_a_time:
+                yield io.StringIO()
+        except KaqaError as error:
+            raise ToolError(str(error)) from None
+
+    @server.tool()
+    def find_facts(text: str) -> str:
+        """Facts from the knowledge graph about what the text names, the most relevant first, one a line."""
+        with reply():
+            return "\n".join(map(credited, augmenter.facts_for([Context(text)])[0])) or NOTHING_FOUND
+
+    @server.tool()
+    def explain_argument(premise: str, conclusion: str) -> str:
+        """The chain of facts that leads from a premise to a conclusion."""
+        with reply() as text:
+            show_subgraphs(selector.select([Context(premise, conclusion)]), text)
+            return text.getvalue()
+
+    @server.tool()
+    def answer_question(question: str, choices: list[str]) -> str:
+        """The best of two or more choices, with each one's probability and facts."""
+        with reply() as text:
+            show_answer(pipeline().ask(question, choices), text, with_facts=pipeline().augmenter is not None)
+            return text.getvalue()
+
+    return server

@@ -1,0 +1,133 @@
+"""From a question and its facts to rows of tokens, and from those to padded tensors."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from kaqa.errors import BadInput
+from kaqa.records import Evidence, Question
+
+QUESTION, CHOICE, FACTS, PADDING = range(4)  # the parts of a row
+NOBODY = -1
+_SPECIAL_TOKENS = 4
+_ROUND_TO = 4  # torch compiles a kernel for each matrix size
+
+
+class Span(NamedTuple):
+    tokens: list[int]
+    start: int  # the position of its first token
+    part: int
+    choice: int = NOBODY
+    view: int = NOBODY  # which of the choice's scores is read from these tokens
+
+
+class Encoded(NamedTuple):
+    """A question's rows. Each is an array with a line for each field of `Span`, and a column for each token."""
+
+    rows: list[np.ndarray]
+    choices: int
+    facts_read: list[int]
+
+    @property
+    def length(self) -> int:
+        return max(row.shape[1] for row in self.rows)
+
+
+@dataclass(frozen=True)
+class Layout:
+    tokenizer: Any
+    design: str
+    shares_question: bool  # whether the encoder can take a whole question in one row
+    knowledge_tokens: int
+    most_tokens: int
+
+    @property
+    def views(self) -> int:
+        """The scores that a choice gets: on its own, with its facts, or both."""
+        return 2 if self.design == "weighed" and self.knowledge_tokens else 1
+
+    def encode(self, questions: Sequence[Question], evidence: Sequence[Evidence]) -> list[Encoded]:
+        facts = (fact.text for choices in evidence for own in choices for fact in own if self.knowledge_tokens)
+        texts = list({*facts, *chain.from_iterable((question.text, *question.choices) for question in questions)})
+        # A "[SEP]" that a user typed is text, not a separator.
+        ids = self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True)["input_ids"] if texts else []
+        tokens = dict(zip(texts, ids, strict=True))
+        return [self._one(*pair, tokens) for pair in zip(questions, evidence, strict=True)]
+
+    def _one(self, question: Question, evidence: Evidence, tokens: dict[str, list[int]]) -> Encoded:
+        """Only whole facts are dropped, the least relevant first, and each choice has the same budget for them."""
+        asked, choices = tokens[question.text], [tokens[choice] for choice in question.choices]
+        room = self.most_tokens - _SPECIAL_TOKENS - len(asked) - max(map(len, choices))
+        if room < 0:
+            raise BadInput(f"question {question.id} is {-room} tokens too long for this reader; shorten it")
+        budget = min(room, self.knowledge_tokens)
+        kept = [_within([tokens[fact.text] for fact in facts], budget) if budget else [] for facts in evidence]
+        knowledge = [list(chain.from_iterable(facts)) for facts in kept]
+        rows = (self._weighed if self.design == "weighed" else self._pasted)(asked, choices, knowledge)
+        return Encoded(list(map(_array, rows)), len(choices), list(map(len, kept)))
+
+    def _pasted(self, asked: list[int], choices: list[list[int]], knowledge: list[list[int]]) -> list[list[Span]]:
+        """A row per choice: `[CLS] knowledge [SEP] question [SEP] choice [SEP]`, scored at `[CLS]`."""
+        start, separator = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
+        summary_last = self.tokenizer("")["input_ids"][-1] == start  # as XLNet has it
+        rows = []
+        for number, (choice, facts) in enumerate(zip(choices, knowledge, strict=True)):
+            before = Span([*facts, separator, *asked, separator], int(not summary_last), QUESTION)
+            own = Span([*choice, separator], _end(before), CHOICE, number)
+            summary = Span([start], _end(own) if summary_last else 0, QUESTION, number, view=0)
+            rows.append([before, own, summary] if summary_last else [summary, before, own])
+        return rows
+
+    def _weighed(self, asked: list[int], choices: list[list[int]], knowledge: list[list[int]]) -> list[list[Span]]:
+        """`[CLS] question [SEP]`, and a branch for each choice: `choice [SEP] knowledge [SEP]`."""
+        separator = self.tokenizer.sep_token_id
+        trunk = Span([self.tokenizer.cls_token_id, *asked, separator], 0, QUESTION)
+        own = [Span([*choice, separator], _end(trunk), CHOICE, number, 0) for number, choice in enumerate(choices)]
+        read = [
+            Span([*facts, separator], _end(choice), FACTS, choice.choice, 1)
+            for choice, facts in zip(own, knowledge, strict=True)
+            if self.knowledge_tokens
+        ]
+        if self.shares_question:
+            return [[trunk, *own, *read]]
+        return [[trunk, choice] for choice in own] + [
+            [trunk, own[facts.choice]._replace(view=NOBODY), facts] for facts in read
+        ]
+
+    def collate(self, questions: Sequence[Encoded], device: torch.device) -> dict[str, torch.Tensor]:
+        """`slots` says which score, counted through the batch, a token adds to. `present` marks the real choices."""
+        rows = [(number, row) for number, question in enumerate(questions) for row in question.rows]
+        length = max(question.length for question in questions)
+        padded = np.empty((len(Span._fields), len(rows), length + -length % _ROUND_TO), np.int64)
+        padded[:] = _array([Span([self.tokenizer.pad_token_id], 0, PADDING)])[..., None]
+        for place, (_, row) in enumerate(rows):
+            padded[:, place, : row.shape[1]] = row
+        ids, positions, parts, choices, views = padded[..., : None if self.shares_question else length]
+        counts = np.array([question.choices for question in questions])
+        owners = np.array([number for number, _ in rows])[:, None]
+        slots = np.where(views == NOBODY, NOBODY, (owners * counts.max() + choices) * self.views + views)
+        present = np.arange(counts.max()) < counts[:, None]
+        batch = {"ids": ids, "positions": positions, "parts": parts, "choices": choices}
+        batch |= {"slots": slots, "present": present}
+        return {name: torch.from_numpy(array).to(device) for name, array in batch.items()}
+
+
+def _within(facts: list[list[int]], budget: int) -> list[list[int]]:
+    return facts[: sum(size <= budget for size in accumulate(map(len, facts)))]
+
+
+def _end(span: Span) -> int:
+    return span.start + len(span.tokens)
+
+
+def _array(spans: Iterable[Span]) -> np.ndarray:
+    columns = [
+        (token, position, span.part, span.choice, span.view)
+        for span in spans
+        for position, token in enumerate(span.tokens, span.start)
+    ]
+    return np.array(columns, np.int32).T

@@ -1,0 +1,89 @@
+"""From arguments to named numbers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from math import exp
+from typing import Any
+
+from kaqa import hub
+from kaqa.kg.bundled import open_graph
+from kaqa.memo import remembered
+from kaqa.progress import in_batches
+from kaqa.records import Argument, Subgraph
+from kaqa.select.registry import make_selector, resolve
+from kaqa.valnov import shape, wording
+from kaqa.valnov.settings import ValNovSettings
+
+Values = dict[str, float]
+Pair = tuple[str, str]
+
+_EDITION = 1  # raise it when the same arguments come to give other features
+
+
+class Extractor:
+    """With `cached`, what takes long is kept on disk: the graphs' features and the entailment scores."""
+
+    def __init__(self, settings: ValNovSettings, cached: bool = False) -> None:
+        name, options = resolve(settings.selector, "tree", settings.options)
+        self.settings = settings.model_copy(update={"selector": name, "options": options})
+        self.graph, self._cached = open_graph(settings.kg), cached
+        self.selector = make_selector(self.graph, name, **options)
+
+    def features(self, arguments: Sequence[Argument], subgraphs: Sequence[Subgraph] | None = None) -> list[Values]:
+        """Give the `subgraphs` if they are at hand."""
+        wanted, graph = self.settings.features, self.graph
+        pairs = [(each.premise, each.conclusion) for each in arguments]
+        parts: list[list[Values]] = []
+        if names := [name for group in wanted for name in shape.GROUPS.get(group, ())]:
+            shapes = map(shape.shape_features, subgraphs) if subgraphs else self._shapes(pairs)
+            parts.append([{name: values[name] for name in names} for values in shapes])
+        if "new_concepts" in wanted:
+            parts.append([wording.new_concept_features(graph, each) for each in arguments])
+        if "similarity" in wanted:
+            parts.append([{"similarity": cosine} for cosine in wording.cosines(graph, pairs)])
+        forward = self._entailment(pairs) if "nli" in wanted or "two_way" in wanted else []
+        if "nli" in wanted:
+            parts.append([{name: exp(value) for name, value in each.items()} for each in forward])
+        if "two_way" in wanted:
+            backward = self._entailment([(conclusion, premise) for premise, conclusion in pairs])
+            parts += [[_odds("forward", each) for each in forward], [_odds("backward", each) for each in backward]]
+        if "words" in wanted:
+            parts.append(list(map(wording.word_features, arguments)))
+        if "topic" in wanted:
+            parts.append(wording.topic_features(graph, arguments))
+        return [{name: value for part in own for name, value in part.items()} for own in zip(*parts, strict=True)]
+
+    def _shapes(self, pairs: list[Pair]) -> list[Values]:
+        def measure(batch: list[Pair]) -> list[Values]:
+            return list(map(shape.shape_features, self.selector.select([Argument(*pair) for pair in batch])))
+
+        depends_on = [self.graph.fingerprint, self.settings.selector, self.settings.options]
+        return self._computed("Selecting graphs", depends_on, pairs, measure)
+
+    def _entailment(self, pairs: list[Pair]) -> list[Values]:
+        depends_on = hub.revision(self.settings.nli) if self._cached else None
+        return self._computed("Judging entailment", depends_on, pairs, lambda batch: self._nli.log_probabilities(batch))
+
+    @cached_property
+    def _nli(self) -> Any:
+        from kaqa.valnov.nli import Entailment  # a run that finds everything in the cache needs no model
+
+        return Entailment(self.settings.nli)
+
+    def _computed(
+        self, title: str, depends_on: Any, pairs: list[Pair], work: Callable[[list[Pair]], list[Values]]
+    ) -> list[Values]:
+        def batches(unknown: list[Pair]) -> Iterator[list[tuple[Pair, Values]]]:
+            for batch in in_batches(sorted(unknown, key=lambda pair: len("".join(pair))), 64, title):
+                yield list(zip(batch, work(batch), strict=True))
+
+        if not self._cached:
+            return work(pairs)
+        found = remembered("valnov", [_EDITION, title, depends_on], pairs, batches)
+        return [found[pair] for pair in pairs]
+
+
+def _odds(direction: str, log_probabilities: Values) -> Values:
+    """Against neutral. Probabilities crowd at 0 and 1, which a linear model can't use."""
+    neutral = log_probabilities["neutral"]
+    return {f"{direction}_{name}": log_probabilities[name] - neutral for name in ("entailment", "contradiction")}

@@ -1,0 +1,65 @@
+"""Training and scoring a rater."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kaqa.errors import KaqaError
+from kaqa.progress import in_batches, say
+from kaqa.records import Argument
+from kaqa.valnov import scores
+from kaqa.valnov.features import Extractor, Values
+from kaqa.valnov.fitting import Labelled, fit_run
+from kaqa.valnov.model import Scale, ValNov
+from kaqa.valnov.settings import ValNovSettings
+
+
+def train_valnov(train: Sequence[Argument], dev: Sequence[Argument], **settings: Any) -> ValNov:
+    """Learn from `train`, and choose among classifiers on `dev`. `settings` are keys of `ValNovSettings`."""
+    chosen = ValNovSettings.checked(settings)
+    kept, kept_dev = decided(train, "training"), decided(dev, "dev")
+    for place, label in enumerate(("validity", "novelty")):
+        if len({each.labels[place] for each in kept}) < 2:
+            raise KaqaError(f"all training arguments have the same {label}; add some of the other kind")
+    extractor = Extractor(chosen, cached=True)
+    rows, dev_rows = extractor.features(kept), extractor.features(kept_dev)
+    scale = Scale.of(rows)
+    data = labelled(scale, rows, kept), labelled(scale, dev_rows, kept_dev)
+    fitted = [fit_run(*data, chosen, seed) for [seed] in in_batches(range(chosen.runs), 1, "Fitting")]
+    runs = [run for run, _ in fitted]
+    report = {
+        "train_arguments": len(kept),
+        "left_out": len(train) - len(kept),
+        "classifiers": [name for _, name in fitted],
+        "dev": scores.report(data[1].classes, [run.probabilities(data[1].features).argmax(1) for run in runs]),
+    }
+    return ValNov(Extractor(chosen), scale, runs, report)
+
+
+def evaluate_model(model: ValNov, arguments: Sequence[Argument]) -> dict[str, Any]:
+    """Of a model with several runs, the mean of their scores."""
+    kept = decided(arguments, "scored")
+    data = labelled(model.scale, Extractor(model.extractor.settings, cached=True).features(kept), kept)
+    return scores.report(data.classes, [run.probabilities(data.features).argmax(1) for run in model.runs])
+
+
+def evaluate_ratings(ratings: Sequence[tuple[str, tuple[int, int]]], arguments: Sequence[Argument]) -> dict[str, Any]:
+    if [name for name, _ in ratings] != [each.id for each in arguments] or any(0 in pair for _, pair in ratings):
+        raise KaqaError("the predictions are not one 1 or -1 per label and argument, in order; check the two files")
+    gold = scores.classes_of([each.labels for each in decided(arguments, "scored")])
+    predicted = [pair for (_, pair), each in zip(ratings, arguments, strict=True) if 0 not in each.labels]
+    return scores.report(gold, [scores.classes_of(predicted)])
+
+
+def decided(arguments: Sequence[Argument], purpose: str) -> list[Argument]:
+    kept = [each for each in arguments if 0 not in each.labels]
+    if not kept:
+        raise KaqaError(f"no {purpose} argument has 1 or -1 for both validity and novelty; add labels")
+    if len(kept) < len(arguments):
+        say(f"Left out {len(arguments) - len(kept):,} {purpose} argument(s) labelled 0.")
+    return kept
+
+
+def labelled(scale: Scale, rows: Sequence[Values], arguments: Sequence[Argument]) -> Labelled:
+    return Labelled(scale.apply(rows), np.asarray(scores.classes_of([each.labels for each in arguments])))

@@ -1,0 +1,152 @@
+import numpy as np
+import pytest
+import torch
+from tokenizers.processors import TemplateProcessing
+from transformers import AutoModel
+
+from kaqa import KaqaError, Question, TrainedReader
+from kaqa.config import Optimisation, ReaderSettings
+from kaqa.reader import branches
+from kaqa.reader.layout import Layout
+from kaqa.reader.optimiser import make_optimiser
+from kaqa.reader.signals import Signals, graph_signals
+from kaqa.reader.weighing import weights_that_help
+from kaqa.records import Fact, Triplet
+
+BRANCHING = ["bert", "roberta", "albert", "electra", "distilbert", "xlm-roberta", "camembert", "deberta-v2"]
+FAMILIES = ["bert", "roberta", "albert", "deberta-v2", "xlnet", "mpnet"]
+MILK, MICE = (
+    Question("Where is milk kept?", ("desk", "a cold fridge", "farm")),
+    Question("Mice eat?", ("cheese", "pens")),
+)
+
+
+def facts(*texts):
+    return [Fact(text, "template", ()) for text in texts]
+
+
+EVIDENCE = [
+    [facts("a desk is wood."), facts("milk is in a fridge.", "it is cold."), []],
+    [facts("cheese is food."), []],
+]
+
+
+@pytest.fixture(autouse=True)
+def exact(monkeypatch):
+    monkeypatch.setenv("KAQA_PRECISION", "float32")
+
+
+@pytest.fixture
+def reader(tiny_encoder):
+    def made(family="bert", **settings):
+        torch.manual_seed(0)
+        return TrainedReader.on_backbone(ReaderSettings(model=tiny_encoder(family), dropout=0, **settings))
+
+    return made
+
+
+def logits(reader, questions, evidence):
+    return reader.logits(reader.model.layout.encode(questions, evidence))
+
+
+@pytest.mark.parametrize("family", BRANCHING)
+def test_a_row_without_branches_is_encoded_as_transformers_does(reader, tiny_encoder, family):
+    ids = torch.randint(1000, 2000, (2, 40), generator=torch.Generator().manual_seed(0))
+    zeros, backbone = torch.zeros_like(ids), reader(family).model.backbone.eval()
+    ours = branches.hidden_states(backbone, ids, torch.arange(40).expand(2, -1), zeros, zeros)
+    assert branches.can_branch(backbone.config)
+    assert torch.allclose(ours, AutoModel.from_pretrained(tiny_encoder(family))(ids)[0], atol=1e-4)
+
+
+@pytest.mark.parametrize("design", ["weighed", "pasted"])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_family_learns_and_is_stored(reader, family, design, tmp_path):
+    own = reader(family, design=design)
+    optimiser, layout = make_optimiser(own.model, Optimisation(learning_rate=1e-3)), own.model.layout
+    for _ in range(15):
+        scores = own.model(**layout.collate(layout.encode([MILK, MICE], EVIDENCE), "cpu")).sum(2)
+        torch.nn.functional.cross_entropy(scores, torch.tensor([1, 0])).backward()
+        assert all(each.grad is not None for each in own.model.parameters() if each.requires_grad)
+        optimiser.step()
+        optimiser.zero_grad()
+    own.save_pretrained(tmp_path / "r")
+    answers = TrainedReader.from_pretrained(tmp_path / "r").read([MILK, MICE], EVIDENCE)
+    assert answers == own.read([MILK, MICE], EVIDENCE)
+    assert answers[0].scores[1] > 0.7 and answers[1].scores[0] > 0.7
+    assert own.read([MICE], EVIDENCE[1:])[0].scores == pytest.approx(answers[1].scores, abs=1e-4)
+
+
+@pytest.mark.parametrize("family", ["bert", "deberta-v2", "xlnet"])
+def test_facts_reach_only_their_own_choices_reading_and_order_is_nothing(reader, family):
+    own = reader(family)
+    [before] = logits(own, [MILK], EVIDENCE[:1])
+    [after] = logits(own, [MILK], [[facts("cows give milk."), *EVIDENCE[0][1:]]])
+    assert (abs(after - before) > 1e-4).tolist() == [[False, True], [False, False], [False, False]]
+    [backwards] = logits(own, [Question(MILK.text, MILK.choices[::-1])], [EVIDENCE[0][::-1]])
+    assert backwards[::-1] == pytest.approx(before, abs=1e-4)
+
+
+def test_the_papers_reader_is_a_tanh_layer_on_the_first_token(reader):
+    own = reader(design="pasted")
+    tokens = own.model.layout.tokenizer("cheese is food. [SEP] Mice eat?", "cheese", return_tensors="pt")
+    widen, tanh, score = own.model.head
+    first = AutoModel.from_pretrained(own.settings.model)(**tokens)[0][0, 0]
+    assert (widen.out_features, type(tanh)) == (1024, torch.nn.Tanh)
+    assert logits(own, [MICE], EVIDENCE[1:])[0][0, 0] == pytest.approx(score(tanh(widen(first))).item(), abs=1e-4)
+
+
+def test_truncation_drops_whole_facts_and_never_the_question(reader):
+    tokenizer, many = reader().model.layout.tokenizer, facts("one two.", "three four.", "word " * 2000, "five.")
+    question = Question("why so?", ("yes", "no thanks"))
+
+    def texts(knowledge_tokens, most_tokens, design="pasted"):
+        [encoded] = Layout(tokenizer, design, True, knowledge_tokens, most_tokens).encode([question], [[many, []]])
+        return [tokenizer.decode(row[0].tolist()) for row in encoded.rows]
+
+    assert texts(64, 512) == [
+        "[CLS] one two. three four. [SEP] why so? [SEP] yes [SEP]",
+        "[CLS] [SEP] why so? [SEP] no thanks [SEP]",
+    ]
+    assert texts(5, 512)[0] == texts(64, 14)[0] == "[CLS] one two. [SEP] why so? [SEP] yes [SEP]"
+    assert texts(5, 512, "weighed") == ["[CLS] why so? [SEP] yes [SEP] no thanks [SEP] one two. [SEP] [SEP]"]
+    with pytest.raises(KaqaError, match="too long"):
+        texts(64, 8)
+    [typed] = Layout(tokenizer, "pasted", False, 64, 512).encode([Question("a [SEP] b", ("c", "d"))], [[[], []]])
+    assert (typed.rows[0][0] == tokenizer.sep_token_id).sum() == 3
+    specials = [("[SEP]", tokenizer.sep_token_id), ("[CLS]", tokenizer.cls_token_id)]
+    tokenizer.backend_tokenizer.post_processor = TemplateProcessing("$A [SEP] [CLS]", special_tokens=specials)
+    assert texts(5, 512)[0] == "one two. [SEP] why so? [SEP] yes [SEP] [CLS]"  # as XLNet has it
+
+
+@pytest.mark.parametrize("design", ["weighed", "pasted"])
+def test_two_thousand_tokens_of_knowledge_for_a_short_question(reader, design):
+    evidence = [[facts(*(f"fact number {n} is long" for n in range(400)))] * 2]
+    [answer] = reader(design=design, knowledge_tokens=5000).read([MICE], evidence)
+    assert sum(answer.scores) == pytest.approx(1)
+
+
+def test_signals_by_hand():
+    def fact(*triplets):
+        return Fact("", "template", tuple(Triplet(*each[:3], "", each[3]) for each in triplets))
+
+    link, unrelated = ("milk", "AtLocation", "cold fridge", 0.5), ("cold fridge", "HasA", "door", 0.6)
+    evidence = [
+        [fact(("desk", "IsA", "milk bottle", 0.2))],
+        [fact(link), fact(unrelated, ("door", "IsA", "x", 0.2))],
+        [],
+    ]
+    desk, fridge, farm = (Signals(*row) for row in graph_signals(MILK, evidence))
+    one = np.log(2)
+    assert fridge == pytest.approx(Signals(1, 0.5, one, one, 1, 0, 1, 0.6, 1, one, 0.6, 0.4))
+    assert desk == pytest.approx(Signals(0, 0, 0, 0, 0, 0, 1, 0.2, 0.5, one, 0.2, 0))
+    assert not any(farm)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_only_signals_that_help_get_a_weight(seed):
+    rng = np.random.default_rng(seed)
+    signals = rng.normal(size=(300, 4, 3))
+    noise = rng.gumbel(size=(300, 4))
+    alone, helped = ((signals @ weights + noise).argmax(1) for weights in ([1, 0, 0], [1, 2, 0]))
+    assert weights_that_help(list(signals), alone, np.array([0.1, 0.1])).tolist() == [1, 0, 0]
+    assert weights_that_help(list(signals), helped, np.array([1.0, 0])) == pytest.approx([1, 2, 0], abs=0.45)

@@ -1,0 +1,150 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from conftest import DATA, ROOT, missing, rows_of
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import f1_score
+from sklearn.svm import SVC
+from test_server import serving
+
+from kaqa import Context, KaqaError, ValNov, build_graph
+from kaqa.formats.valnov import read_labelled
+from kaqa.records import Argument, Concept, Subgraph, Triplet
+from kaqa.server.service import Service
+from kaqa.valnov import fitting, nli, scores
+from kaqa.valnov.settings import ValNovSettings
+from kaqa.valnov.shape import shape_features
+from kaqa.valnov.training import train_valnov
+from kaqa.valnov.wording import new_concept_features
+
+RATED = DATA / "rated.csv"
+ROLES = {"p": "premise", "c": "conclusion", "b": "both", "i": "intermediate"}
+
+
+def shape(concepts, edges=()):
+    """A concept's first letter is its role. An edge is two concepts and its strength."""
+    triplets = tuple(Triplet(head, "r", tail, "", 2 * strength - 1) for head, tail, strength in edges)
+    return shape_features(Subgraph(Context("x"), tuple(Concept(n, ROLES[n[0]]) for n in concepts.split()), triplets))
+
+
+def test_the_15_features_of_two_triangles_and_a_bridge():
+    left = [("p1", "p2", 0.9), ("p1", "i1", 0.9), ("p2", "i1", 0.9)]
+    right = [("i2", "c1", 0.8), ("i2", "i3", 0.8), ("i3", "c1", 0.8)]
+    found = shape("p1 p2 i1 i2 i3 c1", [*left, *right, ("i1", "i2", 0.5), ("i2", "i1", 0.2)])
+    assert found == pytest.approx(
+        {
+            **{"concepts": 6, "triplets": 8, "premise_concepts": 2, "conclusion_concepts": 1, "shared_concepts": 0},
+            **{"clusters": 2, "modularity": 6 / 7 - 2 * 0.5**2},
+            **{"weighted_clusters": 2, "weighted_modularity": 5.1 / 5.6 - (5.9**2 + 5.3**2) / 11.2**2},
+            **{"density": 7 / 15, "transitivity": 6 / 10},
+            **{"min_cut": 1, "weighted_min_cut": 0.5, "mean_distance": 0.8, "max_distance": 0.8},
+        }
+    )
+
+
+def test_features_of_empty_disconnected_and_overlapping_graphs():
+    def distances(found):
+        return [found[name] for name in ("min_cut", "weighted_min_cut", "mean_distance", "max_distance")]
+
+    assert list(shape("").values()) == [0] * 15
+    assert distances(shape("p c")) == [0, 0, 2, 2] and shape("p c")["clusters"] == 2
+    assert distances(shape("p i c", [("p", "i", 0.5)])) == [0, 0, 3, 3]
+    assert distances(shape("p b c", [("p", "b", 0.75), ("b", "c", 0.5)])) == pytest.approx([1, 0.5, 1.5 / 4, 0.75])
+    assert distances(shape("p b", [("p", "b", 0.75)])) == pytest.approx([1, 0.75, 0.125, 0.25])
+
+
+def test_new_concepts_and_their_distance(write, tmp_path):
+    edges = "cow,r,milk\nmilk,r,cheese\ncheese,r,mouse"
+    graph = build_graph([write("g.csv", f"head,relation,tail\n{edges}")], tmp_path / "g")
+    found = new_concept_features(graph, Argument("Cows graze.", "A cow, milk, cheese and mice."))
+    assert np.expm1(list(found.values())[:3]) == pytest.approx([3, 1, 1])
+    assert not any(new_concept_features(graph, Argument("Qwzx.", "Vlorp.")).values())
+
+
+@pytest.mark.parametrize("classes", [[0, 1, 2, 3], [0, 2, 3], [1, 2]])
+def test_stored_classifiers_decide_as_scikit_learn_does(classes):
+    rng = np.random.default_rng(0)
+    labels, unseen = rng.choice(classes, 80), rng.normal(size=(200, 5)) + 1.5
+    features = rng.normal(size=(80, 5)) + labels[:, None] * [1, 0.5, 0, 0, 0]
+    forest = RandomForestClassifier(20, ccp_alpha=0.01, random_state=0).fit(features, labels)
+    assert fitting.forest_arrays(forest).probabilities(unseen)[:, classes] == pytest.approx(
+        forest.predict_proba(unseen)
+    )
+    for options in ({"kernel": "linear", "gamma": 0}, {"gamma": 0.2}):
+        svm = SVC(break_ties=True, **options).fit(features, labels)
+        assert (fitting.svm_arrays(svm).probabilities(unseen).argmax(1) == svm.predict(unseen)).all()
+    assert set(np.bincount(fitting.upsampled(fitting.Labelled(features, labels), 0).classes)[classes]) == {
+        np.bincount(labels).max()
+    }
+
+
+def test_scores_equal_scikit_learns():
+    gold, predicted = np.random.default_rng(0).integers(4, size=(2, 50))
+    pairs = [np.array(scores.CLASSES)[each] for each in (gold, predicted)]
+    expected = [f1_score(gold, predicted, average="macro")]
+    expected += [f1_score(pairs[0][:, label], pairs[1][:, label], average="macro") for label in (0, 1)]
+    assert list(scores.f1_scores(gold, predicted).values()) == pytest.approx(100 * np.array(expected))
+
+
+@pytest.fixture(scope="module")
+def model(graph, tmp_path_factory):
+    folder, arguments = tmp_path_factory.mktemp("valnov") / "rater", read_labelled(RATED)
+    train_valnov(arguments, arguments).save_pretrained(folder)
+    return folder
+
+
+def test_train_predict_and_evaluate(cli, model, write, tmp_path, monkeypatch):
+    assert sorted(path.suffix for path in model.iterdir()) == [".json", ".safetensors"]
+    unlabelled = write("a.csv", "\n".join(line.rsplit(",", 2)[0] for line in RATED.read_text().splitlines()))
+    assert cli("valnov", "predict", unlabelled, "--model", model, "-o", tmp_path / "out.jsonl").status == 0
+    rows = rows_of(tmp_path / "out.jsonl")
+    assert len(rows) == 12 and all(row["graph"]["triplets"] and len(row["drivers"]["novelty"]) == 3 for row in rows)
+    assert all((row[label] > 0) == (row[f"{label}_probability"] > 0.5) for row in rows for label in row["drivers"])
+    monkeypatch.setattr(nli.Entailment, "__init__", lambda *_: pytest.fail("features were not cached"))
+    trained = cli("valnov", "train", RATED, "--dev", RATED, "-o", tmp_path / "again")
+    [report] = trained.rows()
+    assert report["left_out"] == 1 and "Left out 1 training" in trained.err and report["dev"]["joint_f1"] > 75
+    for source in ([tmp_path / "out.jsonl"], ["--model", model]):
+        assert cli("eval", "valnov", RATED, *source).rows() == [report["dev"]]
+
+
+def test_one_argument_in_python_at_the_command_line_and_on_the_server(cli, model):
+    body = {"premise": "Ice is frozen water.", "conclusion": "Ice is not frozen water."}
+    row = ValNov.from_pretrained(model).rate(**body).to_row()
+    assert (row["validity"], row["novelty"]) == (-1, -1)
+    said = cli("valnov", "predict", "--model", model, "--premise", body["premise"], "--conclusion", body["conclusion"])
+    assert said.out.startswith("Not valid (") and "contradiction" in said.out
+    with serving(Service.load(None, valnov=model)) as client:
+        assert client.post("/v1/valnov", json=body).json() == row
+        assert client.post("/v1/valnov", json=body | {"conclusion": " "}).status_code == 422
+
+
+def test_the_papers_setting_has_19_features_and_5_runs(cli, write, tmp_path):
+    pytest.importorskip("spacy")
+    text = (ROOT / "configs/valnov-paper.yaml").read_text().replace("trees: 1000", "trees: 5")
+    config = write("c.yaml", text.replace("FacebookAI/roberta-large-mnli", ValNovSettings().nli))
+    outcome = cli("valnov", "train", RATED, "--dev", RATED, "--config", config, "-o", tmp_path / "m")
+    if "spaCy's model" in outcome.err:
+        missing("spaCy's English model")
+    assert outcome.rows()[0]["dev"]["runs"] == 5
+    assert len(ValNov.from_pretrained(tmp_path / "m").scale.names) == 19
+
+
+def test_a_model_refuses_another_graph_and_damage(model, write, tmp_path):
+    other = build_graph([write("g.csv", "head,relation,tail\na,b,c")], tmp_path / "g")
+    with pytest.raises(KaqaError, match="another graph"):
+        ValNov.from_pretrained(model, other.folder)
+    copy = shutil.copytree(model, tmp_path / "copy")
+    (copy / "classifiers.safetensors").write_bytes(b"")
+    with pytest.raises(KaqaError, match="damaged"):
+        ValNov.from_pretrained(copy)
+    (copy / "valnov.json").write_text(json.dumps({"format": "kaqa ValNov model", "version": 2}))
+    with pytest.raises(KaqaError, match="upgrade kaqa"):
+        ValNov.from_pretrained(copy)
+
+
+def test_labels_of_zero_and_one_are_not_taken_for_no_and_yes(write):
+    with pytest.raises(KaqaError, match="0 means undecided"):
+        read_labelled(write("a.csv", RATED.read_text().replace("-1", "0")))
