@@ -11,7 +11,7 @@ knowledge:
   facts: 1
   describe: [template, paraphrase, retrieval]
   corpus: runs/wikipedia
-  paraphrase: {beams: 2}
+  paraphrase: {beams: 1}
 reader:
   model: sentence-transformers/all-MiniLM-L6-v2
   design: pasted

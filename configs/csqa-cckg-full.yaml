@@ -10,7 +10,7 @@ knowledge:
   facts: 2
   describe: [template, paraphrase, retrieval]
   corpus: runs/wikipedia
-  paraphrase: {beams: 2}
+  paraphrase: {beams: 1}
 reader:
   model: sentence-transformers/all-MiniLM-L6-v2
   knowledge_tokens: 40

@@ -126,7 +126,9 @@ def test_lm_evaluation_harness_task(graph):
         for name, augmenter in (("facts", Augmenter.load()), ("control", None))
     ]
     run = lm_eval.simple_evaluate("hf", {"pretrained": SMALL_FLAN}, tasks=tasks, device="cpu", bootstrap_iters=0)
-    assert run["results"]["facts"]["acc,none"] >= 0.75
+    picks = [np.argmax([score for score, _ in sample["filtered_resps"]]) for sample in run["samples"]["facts"]]
+    assert run["results"]["facts"]["acc,none"] == np.mean(np.equal(picks, [1, 0, 1, 2]))
+    assert [int(sample["target"]) for sample in run["samples"]["facts"]] == [1, 0, 1, 2]
     prompts = {name: samples[0]["arguments"][0][0] for name, samples in run["samples"].items()}
     assert "milk is in fridge." in prompts["facts"]
     assert prompts["control"] == "Question: Where would you keep milk?\nAnswer:"

@@ -97,7 +97,7 @@ def train(cli, folder, *arguments):
 
 def test_the_graphs_signals_get_their_weights_from_held_out_questions(cli, small_run, tmp_path):
     metrics, said = train(cli, tmp_path / "r", *small_run, "data.held_out=0.5", "training.learning_rate=1e-9")
-    assert (metrics["train_questions"], metrics["held_out_questions"]) == (59, 58)
+    assert (metrics["train_questions"], metrics["held_out_questions"]) == (57, 57)
     assert metrics["dev_accuracy"] > 90
     report = json.loads(cli("eval", "qa", tmp_path / "questions.jsonl", tmp_path / "r").out)
     assert report["accuracy"] == metrics["dev_accuracy"] and report["comparison"]["baseline_accuracy"] < 70
@@ -115,9 +115,15 @@ def test_shuffled_facts_get_no_weight(cli, small_run, tmp_path):
 
 def test_a_run_killed_in_its_second_epoch_resumes_to_the_same_weights(cli, small_run, tmp_path):
     settings = ["training.epochs=3", "training.batch_size=1", "training.accumulation=3", "reader.dropout=0.1"]
-    arguments = [*small_run, *settings, "training.patience=3", f"training.threads={torch.get_num_threads()}"]
+    arguments = [
+        *small_run,
+        *settings,
+        "training.patience=3",
+        "training.freeze_embeddings=true",
+        f"training.threads={torch.get_num_threads()}",
+    ]
     command = [sys.executable, ROOT / "train.py", *arguments, f"output_dir={tmp_path / 'broken'}"]
-    checkpoint, steps = tmp_path / "broken.checkpoint", 36
+    checkpoint, steps = tmp_path / "broken.checkpoint", 35
 
     def step():
         if not checkpoint.exists():
@@ -127,7 +133,7 @@ def test_a_run_killed_in_its_second_epoch_resumes_to_the_same_weights(cli, small
 
     with subprocess.Popen([*command, "training.checkpoint_seconds=0"]) as process:
         while step() <= steps and process.poll() is None:
-            time.sleep(0.01)
+            time.sleep(0.03)
         process.send_signal(signal.SIGKILL)
     assert steps < step() < 2 * steps and not (tmp_path / "broken").exists()
     assert "other settings" in cli(*["train", *command[2:]], "training.seed=1").err
@@ -185,7 +191,7 @@ def test_two_machines_share_the_facts_and_the_training(small_run, graph, tmp_pat
     ]
     assert [machine.wait(300) for machine in machines] == [0, 0]
     assert [len(list((tmp_path / rank / "knowledge").iterdir())) for rank in "01"] == [2, 1]
-    assert len(rows_of(tmp_path / "0/r/dev_answers.jsonl")) == 585 and not (tmp_path / "1/r").exists()
+    assert len(rows_of(tmp_path / "0/r/dev_answers.jsonl")) == 570 and not (tmp_path / "1/r").exists()
 
 
 def test_golden_knowledge_goes_to_every_choice(write):

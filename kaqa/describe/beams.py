@@ -11,7 +11,7 @@ from kaqa.batches import in_chunks
 from kaqa.errors import KaqaError
 from kaqa.memo import remembered
 
-_SENTENCES_PER_BATCH = 48
+_BEAMS_PER_BATCH = 256
 _EXTRA_TOKENS = 7  # how much longer than its sentence a paraphrase may be
 
 
@@ -46,7 +46,7 @@ class Beams:
         """Of equal length, so that neither padding nor the length limit depends on a sentence's neighbours."""
         lengths = {sentence: len(self._tokens(sentence)) for sentence in sentences}
         for _, group in groupby(sorted(sentences, key=lengths.__getitem__), lengths.__getitem__):
-            yield from in_chunks(group, _SENTENCES_PER_BATCH)
+            yield from in_chunks(group, _BEAMS_PER_BATCH // self._width)
 
     def _generate(self, sentences: list[str], barred: list[str]) -> list[list[str]]:
         tokenizer, model = self._loaded

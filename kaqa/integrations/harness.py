@@ -26,7 +26,9 @@ def knowledge_task(path: Path | str, augmenter: Augmenter | None, name: str = "k
         "doc_to_text": "prompt",
         "doc_to_choice": "choices",
         "doc_to_target": "label",
-        "metric_list": [{"metric": "acc"}, {"metric": "acc_norm"}],
+        "metric_list": [
+            {"metric": each, "aggregation": "mean", "higher_is_better": True} for each in ("acc", "acc_norm")
+        ],
     }
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
-from pydantic import Field, InstanceOf
+from pydantic import Field
 
 from kaqa.augmenter import NOTHING_FOUND, Augmenter
 from kaqa.records import Context
@@ -13,7 +13,7 @@ from kaqa.records import Context
 class FactRetriever(BaseRetriever):
     """A document per fact. If there is none, a lone document says so, and its `source` is None."""
 
-    augmenter: InstanceOf[Augmenter] = Field(default_factory=lambda: Augmenter.load(facts=5))
+    augmenter: Any = Field(default_factory=lambda: Augmenter.load(facts=5))  # pydantic can't check its protocols
 
     def _get_relevant_documents(self, query: str, **_: Any) -> list[Document]:
         [facts] = self.augmenter.facts_for([Context(query)])
