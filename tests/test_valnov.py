@@ -106,8 +106,8 @@ def test_train_predict_and_evaluate(cli, model, write, tmp_path, monkeypatch):
     trained = cli("valnov", "train", RATED, "--dev", RATED, "-o", tmp_path / "again")
     [report] = trained.rows()
     assert report["left_out"] == 1 and "Left out 1 training" in trained.err and report["dev"]["joint_f1"] > 75
-    for source in ([tmp_path / "out.jsonl"], ["--model", model]):
-        assert cli("eval", "valnov", RATED, *source).rows() == [report["dev"]]
+    [from_file] = cli("eval", "valnov", RATED, tmp_path / "out.jsonl").rows()
+    assert cli("eval", "valnov", RATED, "--model", model).rows() == [from_file | {"seen_in_training": 11}]
 
 
 def test_one_argument_in_python_at_the_command_line_and_on_the_server(cli, model):

@@ -19,7 +19,7 @@ app = typer.Typer(help="Rate whether conclusions are valid and novel.")
 @app.command()
 def train(
     file: Annotated[Path, Argument(help="Arguments, with premise, conclusion, validity and novelty.")],
-    dev: Annotated[Path, Option(help="More of them, to choose the classifier on.")],
+    dev: Annotated[Path, Option(help="More of them, to score the classifier on before it is finished.")],
     output: Annotated[Path, Option("-o", "--output", help="The model's folder.")],
     config: Annotated[Path | None, Option(help="A YAML file, like configs/valnov-paper.yaml.")] = None,
     kg: options.Graph = None,

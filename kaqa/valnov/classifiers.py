@@ -23,7 +23,8 @@ class Classifier(NamedTuple):
 
 
 def _per_label(arrays: Arrays, features: np.ndarray) -> np.ndarray:
-    valid, novel = expit(features @ arrays["weights"].T + arrays["intercepts"]).T
+    valid, novel_if_invalid, novel_if_valid = expit(features @ arrays["weights"].T + arrays["intercepts"]).T
+    novel = np.where(valid > 0.5, novel_if_valid, novel_if_invalid)
     return np.stack([v * n for v in (1 - valid, valid) for n in (1 - novel, novel)], axis=1)
 
 

@@ -14,6 +14,8 @@ from kaqa.valnov.classifiers import Classifier
 from kaqa.valnov.scores import f1_scores
 from kaqa.valnov.settings import ValNovSettings
 
+_COST = 0.1  # chosen by cross-validation over topics
+
 # The grids of Plenz et al. (2023), appendix B.4.4.
 _PRUNING = (0, 1e-4, 5e-4, 1e-3, 5e-3, 1e-2, 5e-2, 1e-1, 5e-1)
 _COSTS = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 0.5, 1, 2, 5, 10)
@@ -26,22 +28,28 @@ class Labelled(NamedTuple):
 
 
 def fit_run(train: Labelled, dev: Labelled, settings: ValNovSettings, seed: int) -> tuple[Classifier, str]:
-    """The candidate with the best joint F1 on dev, and what it is."""
+    """The classifier, and what it is. Of the paper's candidates, it is the one with the best joint F1 on dev."""
+    if settings.classifier == "per_label":
+        return per_label(train), "logistic regressions"
 
     def on_dev(candidate: tuple[Classifier, str]) -> float:
         return f1_scores(dev.classes, candidate[0].probabilities(dev.features).argmax(1))["joint_f1"]
 
-    return max(_joint(train, settings.trees, seed) if settings.classifier == "joint" else _per_label(train), key=on_dev)
+    return max(_joint(train, settings.trees, seed), key=on_dev)
 
 
-def _per_label(train: Labelled) -> Iterator[tuple[Classifier, str]]:
-    models = [
-        LogisticRegression(C=0.1, class_weight="balanced", max_iter=1000).fit(train.features, labels)
-        for labels in (train.classes // 2, train.classes % 2)
-    ]
+def per_label(*parts: Labelled) -> Classifier:
+    """One regression for validity, and two for novelty: it shows differently in invalid and in valid conclusions."""
+    features, classes = map(np.concatenate, zip(*parts, strict=True))
+    valid, novel = np.divmod(classes, 2)
+
+    def fitted(labels: np.ndarray, rows: np.ndarray | slice) -> Any:
+        rows = rows if len(set(labels[rows])) > 1 else slice(None)
+        return LogisticRegression(C=_COST, class_weight="balanced", max_iter=1000).fit(features[rows], labels[rows])
+
+    models = [fitted(valid, slice(None)), fitted(novel, valid == 0), fitted(novel, valid == 1)]
     weights, intercepts = (np.concatenate([getattr(each, name) for each in models]) for name in ("coef_", "intercept_"))
-    arrays = {"classes": np.arange(4), "weights": weights, "intercepts": intercepts}
-    yield Classifier("per_label", arrays), "a logistic regression for each label"
+    return Classifier("per_label", {"classes": np.arange(4), "weights": weights, "intercepts": intercepts})
 
 
 def _joint(train: Labelled, trees: int, seed: int) -> Iterator[tuple[Classifier, str]]:

@@ -51,6 +51,7 @@ class ValNov:
     scale: Scale
     runs: Sequence[Classifier]  # their probabilities are averaged
     report: Mapping[str, Any]
+    learnt_from: Sequence[str]  # a mark of each argument
 
     @classmethod
     def from_pretrained(cls, folder: Path | str, kg: Path | str | None = None) -> "ValNov":
@@ -65,13 +66,13 @@ class ValNov:
             ]
             for run in runs:
                 run.probabilities(np.zeros((1, len(scale.names))))
-            settings, graph, report = manifest["settings"], manifest["graph"], manifest["report"]
+            settings, graph, report, marks = (manifest[key] for key in ("settings", "graph", "report", "learnt_from"))
         except (OSError, KeyError, TypeError, ValueError, IndexError, SafetensorError):
             raise KaqaError(f"the ValNov model in {folder} is damaged; copy or train it again") from None
         extractor = Extractor(ValNovSettings.checked(settings | ({"kg": kg} if kg else {})))
         if extractor.graph.fingerprint != graph:
             raise KaqaError(f"{folder} was trained on another graph or encoder; name that graph with --kg, or retrain")
-        return cls(extractor, scale, runs, report)
+        return cls(extractor, scale, runs, report, marks)
 
     def save_pretrained(self, folder: Path | str) -> None:
         """Into a new or empty folder, which appears only when it is complete."""
@@ -83,6 +84,7 @@ class ValNov:
             "scale": self.scale._asdict(),
             "runs": [run.kind for run in self.runs],
             "report": self.report,
+            "learnt_from": self.learnt_from,
         }
         arrays = {f"{number}/{name}": each for number, run in enumerate(self.runs) for name, each in run.arrays.items()}
         with storage.new_folder(Path(folder)) as staging:

@@ -5,18 +5,22 @@ from typing import Any
 
 import numpy as np
 
+from kaqa import storage
 from kaqa.errors import KaqaError
 from kaqa.progress import in_batches, say
 from kaqa.records import Argument
 from kaqa.valnov import scores
 from kaqa.valnov.features import Extractor, Values
-from kaqa.valnov.fitting import Labelled, fit_run
+from kaqa.valnov.fitting import Labelled, fit_run, per_label
 from kaqa.valnov.model import Scale, ValNov
 from kaqa.valnov.settings import ValNovSettings
 
 
 def train_valnov(train: Sequence[Argument], dev: Sequence[Argument], **settings: Any) -> ValNov:
-    """Learn from `train`, and choose among classifiers on `dev`. `settings` are keys of `ValNovSettings`."""
+    """`settings` are keys of `ValNovSettings`. The paper's classifier is chosen on `dev`.
+
+    The default has nothing to choose, so once it has been scored on `dev`, it learns from that too.
+    """
     chosen = ValNovSettings.checked(settings)
     kept, kept_dev = decided(train, "training"), decided(dev, "dev")
     for place, label in enumerate(("validity", "novelty")):
@@ -34,14 +38,23 @@ def train_valnov(train: Sequence[Argument], dev: Sequence[Argument], **settings:
         "classifiers": [name for _, name in fitted],
         "dev": scores.report(data[1].classes, [run.probabilities(data[1].features).argmax(1) for run in runs]),
     }
-    return ValNov(Extractor(chosen), scale, runs, report)
+    if chosen.classifier == "per_label":
+        runs, kept = [per_label(*data)], kept + kept_dev
+    return ValNov(Extractor(chosen), scale, runs, report, sorted(set(map(_mark, kept))))
 
 
 def evaluate_model(model: ValNov, arguments: Sequence[Argument]) -> dict[str, Any]:
     """Of a model with several runs, the mean of their scores."""
     kept = decided(arguments, "scored")
+    if seen := sum(map(set(model.learnt_from).__contains__, map(_mark, kept))):
+        say(f"The model has learnt from {seen:,} of these arguments, so the scores flatter it.")
     data = labelled(model.scale, Extractor(model.extractor.settings, cached=True).features(kept), kept)
-    return scores.report(data.classes, [run.probabilities(data.features).argmax(1) for run in model.runs])
+    predictions = [run.probabilities(data.features).argmax(1) for run in model.runs]
+    return scores.report(data.classes, predictions) | {"seen_in_training": seen}
+
+
+def _mark(argument: Argument) -> str:
+    return storage.fingerprint([argument.premise, argument.conclusion])[:12]
 
 
 def evaluate_ratings(ratings: Sequence[tuple[str, tuple[int, int]]], arguments: Sequence[Argument]) -> dict[str, Any]:
