@@ -13,9 +13,9 @@ reader:
   knowledge_tokens: 0
   dropout: 0.0
 training:
-  epochs: 2
+  epochs: 1
   batch_size: 16
-  learning_rate: 1.2e-4
+  learning_rate: 1.0e-4
   head_learning_rate: 1.0e-3
   layer_decay: 0.9
   warmup: 0.08

@@ -16,6 +16,8 @@ from typing import Any, TextIO
 from kaqa.errors import KaqaError
 from kaqa.progress import say
 
+_NEVER_PART_OF_A_STORE = (".jsonl", ".csv", ".html", ".svg", ".graphml", ".dot")  # results may be kept in one
+
 
 def cache_home() -> Path:
     from platformdirs import user_cache_path
@@ -33,9 +35,10 @@ def check_output(path: Path | None, *inputs: Path | str | None) -> None:
         return
     if path.is_dir():
         raise KaqaError(f"{path} is a folder; name a file to write")
+    folders = [] if path.suffix.lower() in _NEVER_PART_OF_A_STORE else list(path.resolve().parents)
     for source in (Path(each) for each in inputs if each and path.is_file()):
         redirected = str(source) == "-" and os.path.samestat(path.stat(), os.fstat(0))
-        if redirected or (source.exists() and any(map(source.samefile, [path, *path.resolve().parents]))):
+        if redirected or (source.exists() and any(map(source.samefile, [path, *folders]))):
             raise KaqaError(f"{path} is also an input; choose another output")
     path.parent.mkdir(parents=True, exist_ok=True)
 

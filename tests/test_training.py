@@ -105,6 +105,10 @@ def test_the_graphs_signals_get_their_weights_from_held_out_questions(cli, small
     again = cli("answer", tmp_path / "questions.jsonl", "--reader", tmp_path / "copy").rows()
     assert again == rows_of(tmp_path / "r/dev_answers.jsonl")
     assert "still at chance" in said
+    alone = cli("answer", tmp_path / "questions.jsonl", "--reader", tmp_path / "r", "--no-knowledge").rows()
+    assert [row["scores"][0] for row in alone] == pytest.approx(
+        [row["scores_without_knowledge"][0] for row in again], abs=0.02
+    )
 
 
 def test_shuffled_facts_get_no_weight(cli, small_run, tmp_path):

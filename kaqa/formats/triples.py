@@ -12,6 +12,7 @@ from kaqa.formats import conceptnet
 from kaqa.formats.explagraphs import read_explagraphs
 from kaqa.formats.tables import Columns, NoHeader, Row, check_columns, is_text_table, read_headerless, read_rows
 from kaqa.formats.text import first_line, located, spooled
+from kaqa.progress import say
 from kaqa.records import Triple
 
 FORMATS = ("conceptnet", "explagraphs", "triples")
@@ -42,6 +43,7 @@ def _rows(path: Path, format: str | None, columns: Columns | None) -> Iterator[R
     except NoHeader:
         if columns or not is_text_table(path) or not _has_relations_in_the_middle(list(islice(headerless(), 1000))):
             raise
+        say(f"{path.name} has no header, so its columns are read as head, relation and tail.")
         return headerless()
 
 

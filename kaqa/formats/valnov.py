@@ -1,6 +1,7 @@
 """Arguments with a topic, and with labels for validity and novelty."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from kaqa.formats.text import spooled
 from kaqa.records import Argument, BadRow
 
 _TOPIC, _VALIDITY, _NOVELTY = ("topic",), ("validity", "valid"), ("novelty", "novel")
-_LABELS = {"1": 1, "+1": 1, "yes": 1, "true": 1, "-1": -1, "\u22121": -1, "no": -1, "false": -1, "0": 0}
+_IN_WORDS = {"yes": "1", "true": "1", "no": "-1", "false": "-1"}
 
 
 def read_unlabelled(source: Path | str, columns: Columns | None = None) -> list[Argument | BadRow]:
@@ -51,7 +52,11 @@ def _labelled(row: Row, name: str) -> Argument:
 
 
 def _labels(row: Row) -> tuple[int, int]:
-    written = [row.required(names).casefold().removesuffix(".0") for names in (_VALIDITY, _NOVELTY)]
-    if unknown := [label for label in written if label not in _LABELS]:
-        raise KaqaError(f"'{unknown[0]}' is no label; write 1 for yes, -1 for no, or 0 for undecided")
-    return _LABELS[written[0]], _LABELS[written[1]]
+    return _label(row.required(_VALIDITY)), _label(row.required(_NOVELTY))
+
+
+def _label(written: str) -> int:
+    with suppress(ValueError):
+        if (number := float(_IN_WORDS.get(written.casefold(), written.replace("\u2212", "-")))) in (-1, 0, 1):
+            return int(number)
+    raise KaqaError(f"'{written}' is no label; write 1 for yes, -1 for no, or 0 for undecided")

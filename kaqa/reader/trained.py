@@ -104,5 +104,6 @@ class TrainedReader:
             if self.settings.design == "pasted":  # the facts that did not fit played no part
                 answers.append(Answer(question, scores, [f[:n] for f, n in zip(facts, own.facts_read, strict=True)]))
             else:
-                answers.append(Answer(question, scores, facts, tuple(softmax(values[:, 0]).tolist())))
+                alone = tuple(softmax(values[:, 0]).tolist())
+                answers.append(Answer(question, scores if any(facts) else alone, facts, alone))
         return answers
