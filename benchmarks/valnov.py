@@ -37,6 +37,7 @@ def variants() -> Iterator[tuple[str, dict[str, Any]]]:
     yield "default, no text features", {"features": ["new_concepts"]}
     for group in DEFAULT["features"]:
         yield f"default, no {group}", without(DEFAULT, group)
+    yield "default, no entailment", without(DEFAULT, "two_way", "second_opinion")
     yield "default, with the tree's shape", {"features": [*DEFAULT["features"], *SHAPE]}
     yield "default, with the CCKG's shape", {"features": [*DEFAULT["features"], *SHAPE], "options": PAPER["options"]}
     yield "paper", PAPER
@@ -75,6 +76,7 @@ def main(test: bool) -> None:
     name = "valnov-test" if test else "valnov-folds"
     path = RESULTS / f"{name}.json"
     results = json.loads(path.read_bytes()) if path.exists() else {}
+    results.pop("machine", None)
     train, dev = (read_labelled(data(f"valnov/TaskA_{split}.csv")) for split in ("train", "dev"))
     both = decided(train + dev, "train or dev")
     for title, settings in {"default": DEFAULT, "paper": PAPER}.items() if test else variants():

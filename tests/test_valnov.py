@@ -20,6 +20,7 @@ from kaqa.valnov.training import train_valnov
 from kaqa.valnov.wording import new_concept_features
 
 RATED = DATA / "rated.csv"
+SMALLER_NLI = ValNovSettings().nli  # in the place of RoBERTa-large
 ROLES = {"p": "premise", "c": "conclusion", "b": "both", "i": "intermediate"}
 
 
@@ -91,7 +92,7 @@ def test_scores_equal_scikit_learns():
 @pytest.fixture(scope="module")
 def model(graph, tmp_path_factory):
     folder, arguments = tmp_path_factory.mktemp("valnov") / "rater", read_labelled(RATED)
-    train_valnov(arguments, arguments).save_pretrained(folder)
+    train_valnov(arguments, arguments, second_nli=SMALLER_NLI).save_pretrained(folder)
     return folder
 
 
@@ -103,7 +104,8 @@ def test_train_predict_and_evaluate(cli, model, write, tmp_path, monkeypatch):
     assert len(rows) == 12 and all(row["graph"]["triplets"] and len(row["drivers"]["novelty"]) == 3 for row in rows)
     assert all((row[label] > 0) == (row[f"{label}_probability"] > 0.5) for row in rows for label in row["drivers"])
     monkeypatch.setattr(nli.Entailment, "__init__", lambda *_: pytest.fail("features were not cached"))
-    trained = cli("valnov", "train", RATED, "--dev", RATED, "-o", tmp_path / "again")
+    config = write("c.yaml", f"second_nli: {SMALLER_NLI}")
+    trained = cli("valnov", "train", RATED, "--dev", RATED, "--config", config, "-o", tmp_path / "again")
     [report] = trained.rows()
     assert report["left_out"] == 1 and "Left out 1 training" in trained.err and report["dev"]["joint_f1"] > 75
     [from_file] = cli("eval", "valnov", RATED, tmp_path / "out.jsonl").rows()
@@ -124,7 +126,7 @@ def test_one_argument_in_python_at_the_command_line_and_on_the_server(cli, model
 def test_the_papers_setting_has_19_features_and_5_runs(cli, write, tmp_path):
     pytest.importorskip("spacy")
     text = (ROOT / "configs/valnov-paper.yaml").read_text().replace("trees: 1000", "trees: 5")
-    config = write("c.yaml", text.replace("FacebookAI/roberta-large-mnli", ValNovSettings().nli))
+    config = write("c.yaml", text.replace("FacebookAI/roberta-large-mnli", SMALLER_NLI))
     outcome = cli("valnov", "train", RATED, "--dev", RATED, "--config", config, "-o", tmp_path / "m")
     if "spaCy's model" in outcome.err:
         missing("spaCy's English model")

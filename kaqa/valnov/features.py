@@ -1,7 +1,7 @@
 """From arguments to named numbers."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cache
 from math import exp
 from typing import Any
 
@@ -27,11 +27,12 @@ class Extractor:
         name, options = resolve(settings.selector, "tree", settings.options)
         self.settings = settings.model_copy(update={"selector": name, "options": options})
         self.graph, self._cached = open_graph(settings.kg), cached
+        self._model = cache(_load_entailment)
         self.selector = make_selector(self.graph, name, **options)
 
     def features(self, arguments: Sequence[Argument], subgraphs: Sequence[Subgraph] | None = None) -> list[Values]:
         """Give the `subgraphs` if they are at hand."""
-        wanted, graph = self.settings.features, self.graph
+        wanted, graph, nli = self.settings.features, self.graph, self.settings.nli
         pairs = [(each.premise, each.conclusion) for each in arguments]
         parts: list[list[Values]] = []
         if names := [name for group in wanted for name in shape.GROUPS.get(group, ())]:
@@ -41,12 +42,14 @@ class Extractor:
             parts.append([wording.new_concept_features(graph, each) for each in arguments])
         if "similarity" in wanted:
             parts.append([{"similarity": cosine} for cosine in wording.cosines(graph, pairs)])
-        forward = self._entailment(pairs) if "nli" in wanted or "two_way" in wanted else []
+        forward = self._entailment(nli, pairs) if "nli" in wanted or "two_way" in wanted else []
         if "nli" in wanted:
             parts.append([{name: exp(value) for name, value in each.items()} for each in forward])
         if "two_way" in wanted:
-            backward = self._entailment([(conclusion, premise) for premise, conclusion in pairs])
+            backward = self._entailment(nli, [(conclusion, premise) for premise, conclusion in pairs])
             parts += [[_odds("forward", each) for each in forward], [_odds("backward", each) for each in backward]]
+        if "second_opinion" in wanted:
+            parts.append([_odds("second", each) for each in self._entailment(self.settings.second_nli, pairs)])
         if "words" in wanted:
             parts.append(list(map(wording.word_features, arguments)))
         if "topic" in wanted:
@@ -60,15 +63,11 @@ class Extractor:
         depends_on = [self.graph.fingerprint, self.settings.selector, self.settings.options]
         return self._computed("Selecting graphs", depends_on, pairs, measure)
 
-    def _entailment(self, pairs: list[Pair]) -> list[Values]:
-        depends_on = hub.revision(self.settings.nli) if self._cached else None
-        return self._computed("Judging entailment", depends_on, pairs, lambda batch: self._nli.log_probabilities(batch))
+    def _entailment(self, name: str, pairs: list[Pair]) -> list[Values]:
+        def judge(batch: list[Pair]) -> list[Values]:
+            return list(self._model(name).log_probabilities(batch))
 
-    @cached_property
-    def _nli(self) -> Any:
-        from kaqa.valnov.nli import Entailment  # a run that finds everything in the cache needs no model
-
-        return Entailment(self.settings.nli)
+        return self._computed("Judging entailment", self._cached and hub.revision(name), pairs, judge)
 
     def _computed(
         self, title: str, depends_on: Any, pairs: list[Pair], work: Callable[[list[Pair]], list[Values]]
@@ -81,6 +80,12 @@ class Extractor:
             return work(pairs)
         found = remembered("valnov", [_EDITION, title, depends_on], pairs, batches)
         return [found[pair] for pair in pairs]
+
+
+def _load_entailment(name: str) -> Any:
+    from kaqa.valnov.nli import Entailment  # a run that finds everything in the cache needs no model
+
+    return Entailment(name)
 
 
 def _odds(direction: str, log_probabilities: Values) -> Values:
