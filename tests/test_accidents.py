@@ -44,7 +44,10 @@ def stopped(arguments, when, how):
 
 
 def rows_file(write, count):
-    rows = ({"question": f"Milk {n}?", "choices": ["desk", "fridge"], "text": f"Cow {n}"} for n in range(count))
+    rows = (
+        {"id": str(n), "question": f"Milk {n}?", "choices": ["desk", "fridge"], "text": f"Cow {n}"}
+        for n in range(count)
+    )
     return write("rows.jsonl", "\n".join(map(json.dumps, rows)))
 
 

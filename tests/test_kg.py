@@ -153,7 +153,8 @@ def shuffle_vectors(folder):
     ("damage", "message"),
     [
         (edit_manifest(version=2), "upgrade kaqa"),
-        (shuffle_vectors, "no longer the encoder"),
+        (shuffle_vectors, "has changed"),
+        (lambda folder: (shuffle_vectors(folder), edit_manifest()(folder)), "no longer the encoder"),
         (lambda folder: (folder / "graph.json").write_text("{"), "damaged"),
         (lambda folder: (folder / "graph.json").unlink(), "no kaqa graph"),
         (lambda folder: (folder / "edges.npy").unlink(), "damaged"),

@@ -4,10 +4,7 @@ minilm:
   no knowledge: configs/csqa-mini.yaml knowledge=null x3
   shuffled links: configs/csqa-mini.yaml data.shuffle_knowledge=true
   links: configs/csqa-mini.yaml x3
-  paths, 1 hop: configs/csqa-mini.yaml knowledge.selector=paths knowledge.options.hops=1 knowledge.options.size=6
   paths, 2 hops: configs/csqa-mini.yaml knowledge.selector=paths knowledge.options.hops=2 knowledge.options.size=6 x3
-  paths, 3 hops: configs/csqa-mini.yaml knowledge.selector=paths knowledge.options.hops=3 knowledge.options.size=6
-  tree: configs/csqa-mini.yaml knowledge.selector=tree
   cckg, template: configs/csqa-cckg-full.yaml knowledge.describe=[template] knowledge.corpus=null knowledge.paraphrase.beams=4
   cckg, paraphrase: configs/csqa-cckg-full.yaml knowledge.describe=[paraphrase]
   cckg, retrieval: configs/csqa-cckg-full.yaml knowledge.describe=[retrieval]
@@ -16,6 +13,14 @@ minilm:
   CoS-E: >-
     configs/csqa-mini.yaml reader.knowledge_tokens=32
     data.explanations=["${KAQA_DATA}/cose/cose_train_v1.11_processed.jsonl","${KAQA_DATA}/cose/cose_dev_v1.11_processed.jsonl"]
+signals:
+  no knowledge: without its facts
+  links: configs/csqa-mini.yaml reader.knowledge_tokens=0
+  links, 891k graph: configs/csqa-mini.yaml reader.knowledge_tokens=0 knowledge.kg=runs/conceptnet-891k
+  paths, 1 hop: configs/csqa-mini.yaml reader.knowledge_tokens=0 knowledge.selector=paths knowledge.options.size=6 knowledge.options.hops=1
+  paths, 2 hops: configs/csqa-mini.yaml reader.knowledge_tokens=0 knowledge.selector=paths knowledge.options.size=6 knowledge.options.hops=2
+  paths, 3 hops: configs/csqa-mini.yaml reader.knowledge_tokens=0 knowledge.selector=paths knowledge.options.size=6 knowledge.options.hops=3
+  tree: configs/csqa-mini.yaml reader.knowledge_tokens=0 knowledge.selector=tree
 deberta:
   no knowledge: without its facts
   links: configs/csqa.yaml

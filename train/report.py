@@ -26,7 +26,7 @@ class Line(NamedTuple):
 
 def write_report(grid: dict[str, dict[str, list[Run]]]) -> None:
     tables, text = {name: _lines(rows) for name, rows in grid.items()}, PAGE.read_text()
-    blocks = {name: _table(tables[name]) for name in ("minilm", "deberta")}
+    blocks = {name: _table(tables[name]) for name in ("minilm", "signals", "deberta")}
     others = {name: lines for name, lines in tables.items() if name not in blocks}
     blocks["others"] = _other_data(others)
     gain = _gain(tables["minilm"]["links"], tables["minilm"][_PAPERS_SELECTOR])

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from accelerate import Accelerator
+from accelerate.state import AcceleratorState
 from accelerate.tracking import get_available_trackers
 
 from kaqa import hardware, limits
@@ -38,6 +39,7 @@ def make_accelerator(settings: Optimisation, logs: Path) -> Accelerator:
         limits.check_choice("installed tracker", name, [str(each) for each in get_available_trackers()] or ["none"])
     device = hardware.best_device()
     precision = "bf16" if hardware.best_dtype(device) == torch.bfloat16 else "no"
+    AcceleratorState._reset_state()  # as Trainer does, or an earlier run in this process would decide the precision
     accelerator = Accelerator(
         mixed_precision=precision,
         cpu=device.type == "cpu",

@@ -4,7 +4,7 @@ import json
 import shutil
 import sqlite3
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -123,5 +123,6 @@ class EmbeddedIndex:
         except (ValueError, sqlite3.OperationalError) as error:
             raise KaqaError(f"writing the corpus in {self._folder} failed ({error}); is the disk full?") from error
         finally:
-            writer.wait_merging_threads()  # also gives up the writer's lock, and anything not committed
+            with suppress(ValueError):  # repeats a failure from above, or tells of a merge, which loses nothing
+                writer.wait_merging_threads()  # also gives up the writer's lock, and anything not committed
         index.reload()
