@@ -26,6 +26,7 @@ FOLDS = 5
 PAPER = read_yaml(Path(__file__).parent.parent / "configs/valnov-paper.yaml")
 DEFAULT = ValNovSettings().model_dump(include={"features"})
 SHAPE = ["size", "connectivity", "distance"]
+ON_TEST = ("default", "paper", "paper, 100 trees, no graph features")
 
 
 def without(settings: dict[str, Any], *groups: str) -> dict[str, Any]:
@@ -79,7 +80,9 @@ def main(test: bool) -> None:
     results.pop("machine", None)
     train, dev = (read_labelled(data(f"valnov/TaskA_{split}.csv")) for split in ("train", "dev"))
     both = decided(train + dev, "train or dev")
-    for title, settings in {"default": DEFAULT, "paper": PAPER}.items() if test else variants():
+    for title, settings in variants():
+        if test and title not in ON_TEST:
+            continue
         if title not in results:
             checked = ValNovSettings.checked(settings)
             results[title] = on_test(train, dev, settings) if test else cross_validated(both, checked)
