@@ -58,6 +58,7 @@ def run_experiment(config: Experiment) -> dict[str, Any] | None:
             with storage.whole_file(staging / "dev_answers.jsonl") as stream:
                 storage.write_jsonl((answer.to_row() for answer in answers), stream)
         _beside(folder, "checkpoint").unlink()
+        storage.remove_partials(_beside(folder, "checkpoint"))
     return metrics | {"output_dir": str(folder)}
 
 

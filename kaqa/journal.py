@@ -58,6 +58,7 @@ class Journal:
                 status = self._publish((_Entry(*json.loads(line)) for line in file), write)
             for journal in output.parent.glob(f".{escape(output.name)}.{'?' * len(key)}.journal"):
                 journal.unlink()
+            storage.remove_partials(output)
         return status
 
     def _batches(self, items: Sequence[Item | BadRow], work: Work[Item], done: int) -> Iterator[list[_Entry]]:

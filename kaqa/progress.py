@@ -39,7 +39,7 @@ def progress(title: str, total: int | None, done: int = 0) -> Iterator[Callable[
         new += count
         bar.advance(task, count)
         now = time.monotonic()
-        if bar.disable and new and now - last_line >= _SECONDS_BETWEEN_LINES:
+        if bar.disable and new and done + new != total and now - last_line >= _SECONDS_BETWEEN_LINES:
             last_line = now
             line = f"{title}: {done + new:,}"
             if total is not None:

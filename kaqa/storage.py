@@ -10,6 +10,7 @@ import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from glob import escape
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -71,6 +72,12 @@ def whole_file(path: Path | None) -> Iterator[TextIO]:
         return
     with staged(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
         yield stream
+
+
+def remove_partials(path: Path) -> None:
+    """What killed processes had written of `path`. Call it only while no other may be writing that."""
+    for partial in path.parent.glob(f".{escape(path.name)}.????????.partial"):
+        partial.unlink()
 
 
 @contextmanager

@@ -68,6 +68,7 @@ def test_relations_and_concepts_can_be_left_out():
         ("SimilarTo", "natural", "x is similar to y"),
         ("dbpedia/influencedBy", "natural", "x is influenced by y"),
         ("dbpedia/genre", "natural", "x has genre y"),
+        ("prevent", "natural", "x prevent y"),
         ("INTERACTS_WITH", "natural", "x interacts with y"),
         ("http://example.org/schema#treats", "natural", "x treats y"),
     ],

@@ -33,13 +33,14 @@ def train(
     from kaqa.config import given
     from kaqa.formats.text import read_yaml
     from kaqa.formats.valnov import read_labelled
+    from kaqa.valnov.settings import ValNovSettings
 
     splits = [read_labelled(path, options.columns(column)) for path in (file, dev)]
-    settings = (read_yaml(config) if config else {}) | given(kg=kg, selector=selector)
+    settings = ValNovSettings.checked((read_yaml(config) if config else {}) | given(kg=kg, selector=selector))
     storage.check_vacant(output)
     from kaqa.valnov.training import train_valnov
 
-    model = train_valnov(*splits, **settings)
+    model = train_valnov(*splits, **settings.model_dump())
     model.save_pretrained(output)
     print(json.dumps(model.report))
 

@@ -88,7 +88,8 @@ def read_rows(path: Path, needed: Sequence[Names], columns: Columns | None = Non
 
 
 def _with_columns(path: Path, rows: Iterator[Row], columns: Columns) -> Iterator[Row]:
-    unseen = {column_key(name): name.strip() for names in columns.values() for name in names.split(",")}
+    named = (own.split(",") if usual == "choices" else [own] for usual, own in columns.items())
+    unseen = {column_key(name): name.strip() for names in named for name in names}
     for row in rows:
         unseen = {key: name for key, name in unseen.items() if key not in map(column_key, row.data)}
         yield replace(row, columns=columns)

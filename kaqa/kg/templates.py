@@ -61,6 +61,8 @@ _WORDINGS = {
 _BY_KEY = {column_key(relation): wordings for relation, wordings in _WORDINGS.items()}
 _STATIC_AS_SPELLED = ("has context", "has subevent")  # ExplaGraphs' spellings, for which Table 5 has no "the"
 _PREPOSITIONS = {"about", "as", "at", "by", "for", "from", "in", "into", "near", "of", "on", "to", "with"}
+_VERBS = {"can", "may", "was", "were", "are", "had", "did", "not", "have", "make", "need", "cause", "affect", "treat"}
+_VERBS |= {"prevent", "inhibit", "contain", "include", "require", "produce"}
 _SLOT = re.compile(r"\{(head|tail)\}")
 
 
@@ -85,9 +87,7 @@ def _from_name(relation: str) -> str:
     """`SimilarTo` is "is similar to", `dbpedia/genre` "has genre", and `treats` stays as it is."""
     name = re.split(r"[/#:]", relation)[-1] or relation
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[_-]", " ", name).lower().split() or [relation]
-    starts_with_verb = words[0] in ("can", "may", "was", "were", "are", "had", "did", "not") or (
-        words[0].endswith("s") and not words[0].endswith(("ss", "us"))
-    )
+    starts_with_verb = words[0] in _VERBS or (words[0].endswith("s") and not words[0].endswith(("ss", "us")))
     if not starts_with_verb and words[-1] in _PREPOSITIONS:
         words.insert(0, "is")
     elif not starts_with_verb and words[-1].isalpha() and not words[0].endswith("ed"):
