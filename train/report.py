@@ -32,7 +32,7 @@ def write_report(grid: dict[str, dict[str, list[Run]]]) -> None:
     gain = _gain(tables["minilm"]["links"], tables["minilm"][_PAPERS_SELECTOR])
     blocks["minilm"] += f"\n\n`links` over `{_PAPERS_SELECTOR}`: {gain}."
     for name, block in blocks.items():
-        text = re.sub(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", f"{block}\n", text, flags=re.DOTALL)
+        text = re.sub(rf"(<!-- {name} -->).*?(<!-- end -->)", rf"\1\n{block}\n\2", text, flags=re.DOTALL)
     PAGE.write_text(text)
     _plot(tables)
 
