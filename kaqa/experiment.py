@@ -32,7 +32,7 @@ def run_experiment(config: Experiment) -> dict[str, Any] | None:
     started = time.monotonic()
     folder = config.output_dir.resolve()
     questions = _checked(config)
-    folder.parent.mkdir(parents=True, exist_ok=True)
+    storage.prepare_folder(config.output_dir)
 
     from kaqa.reader.training import make_accelerator  # transformers takes seconds, and mistakes should show first
 

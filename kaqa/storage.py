@@ -130,12 +130,20 @@ def check_vacant(folder: Path) -> None:
         raise KaqaError(f"{folder} already exists; remove it, or name another folder")
 
 
+def prepare_folder(folder: Path) -> None:
+    """Refuse, before any work is done, a new folder that can't be made."""
+    check_vacant(folder)
+    parent = folder.resolve().parent
+    parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(parent, os.W_OK):
+        raise KaqaError(f"{parent} can't be written to; name another folder")
+
+
 @contextmanager
 def new_folder(target: Path) -> Iterator[Path]:
     """A hidden folder to fill, which becomes `target` if all goes well. It never replaces anything."""
-    check_vacant(target)
+    prepare_folder(target)
     target = target.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as parent:
         staging = Path(parent) / target.name
         staging.mkdir()

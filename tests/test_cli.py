@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -71,7 +72,7 @@ def test_public_names_resolve():
     assert [getattr(kaqa, name).__name__ for name in kaqa.__all__] == kaqa.__all__
 
 
-def test_the_wheel_answers_outside_the_checkout(graph, tmp_path):
+def test_the_wheel_answers_explains_and_trains_outside_the_checkout(graph, tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     [wheel] = tmp_path.glob("*.whl")
     site = tmp_path / "site"
@@ -81,6 +82,16 @@ def test_the_wheel_answers_outside_the_checkout(graph, tmp_path):
     tracked = {path.relative_to(ROOT) for path in (ROOT / "kaqa").rglob("*.*") if "__pycache__" not in path.parts}
     assert [path for path in tracked if not (site / path).exists()] == []
     script = "import kaqa.cli; print(kaqa.__file__); kaqa.cli.main()"
-    question = ["ask", "Where would you keep milk?", "-c", "desk", "-c", "fridge", "--reader", SMALL_FLAN]
-    done = subprocess.run([sys.executable, "-c", script, *question], cwd=site, capture_output=True, text=True)
-    assert done.stdout.startswith(f"{site}/kaqa/__init__.py\nAnswer: fridge"), done.stderr
+
+    def installed(*arguments):
+        done = subprocess.run([sys.executable, "-c", script, *arguments], cwd=site, capture_output=True, text=True)
+        assert done.returncode == 0 and done.stdout.startswith(f"{site}/kaqa/__init__.py\n"), done.stderr
+        return done.stdout.split("\n", 1)[1]
+
+    question, questions = ["Where would you keep milk?", "-c", "desk", "-c", "fridge"], DATA / "questions.jsonl"
+    assert installed("ask", *question, "--reader", SMALL_FLAN).startswith("Answer: fridge")
+    installed("graph", "--premise", "Cows give milk.", "--conclusion", "A fridge is useful.", "-o", "graph.html")
+    assert "fridge" in (site / "graph.html").read_text("utf-8")
+    (site / "run.yaml").write_text(f"data: {{train: {questions}, dev: {questions}}}\noutput_dir: reader")
+    assert json.loads(installed("train", "run.yaml"))["dev_questions"] == 4
+    assert (site / "reader/reader.json").is_file()

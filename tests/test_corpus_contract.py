@@ -11,6 +11,7 @@ from proxy import Proxy
 
 from kaqa import KaqaError, Query, index_corpus, open_corpus
 from kaqa.records import Passage
+from kaqa.search import corpus as indexing
 
 ARTICLES = DATA / "articles.jsonl"
 BACK_ENDS = [
@@ -122,6 +123,7 @@ def test_a_killed_run_leaves_the_previous_index_and_the_next_run_works(base, tmp
     script = f"""
 import os, kaqa
 from kaqa.records import Passage
+from kaqa.search import corpus as indexing
 def sentences():
     yield from (Passage(f"Goat number {{n}} climbs.", "Goat") for n in range(5000))
     print("halfway", flush=True)
@@ -135,6 +137,30 @@ kaqa.open_corpus({location!r}).add(sentences(), replace=True)
     assert open_corpus(location).contents().sentences == 10
     corpus.add([Passage("One goat came back.", "Goat")])
     assert texts(corpus, "goat") == ["One goat came back."]
+
+
+@pytest.mark.parametrize("start", ["new", "add", "replace"])
+def test_a_stopped_run_continues_where_it_saved(base, write, monkeypatch, start):
+    index = open_corpus(new_location(base)) if start == "new" else filled_at(new_location(base))
+    kept = index.contents().sentences if start == "add" else 0
+    files = [write(f"{name}.txt", "".join(f"Zebra {name} has stripe {n}.\n" for n in range(3))) for name in "xy"]
+    split, seen = indexing.split_sentences, []
+
+    def watched(passages):
+        for sentence in split(passages):
+            seen.append(sentence.text)
+            if seen.count("Zebra y has stripe 1.") == 1 and sentence.text == "Zebra y has stripe 1.":
+                raise KeyboardInterrupt
+            yield sentence
+
+    monkeypatch.setattr(indexing, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(indexing, "split_sentences", watched)
+    with pytest.raises(KeyboardInterrupt):
+        index_corpus(files, index, start == "replace")
+    assert start == "new" or texts(index, "zebra") == []
+    assert index_corpus(files, index, start == "replace").sentences == kept + 6
+    assert len(texts(index, "zebra", top=10)) == 6
+    assert seen.count("Zebra x has stripe 2.") == seen.count("Zebra y has stripe 0.") == 1
 
 
 def test_a_missing_corpus_is_an_error_and_not_an_empty_result(base):

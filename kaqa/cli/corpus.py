@@ -25,7 +25,7 @@ def index(
     shards: Annotated[int | None, Option(min=1, help="On a search server: primary shards.")] = None,
     replicas: Annotated[int | None, Option(min=0, help="On a search server: copies of each shard.")] = None,
 ) -> None:
-    """Add the files' sentences to a corpus. Until it ends well, the corpus stays as it was.
+    """Add the files' sentences to a corpus. Until it ends well, the corpus stays as it was; run it again to resume.
 
     kaqa corpus index enwiki-pages-articles.xml.bz2 --corpus wikipedia
     """

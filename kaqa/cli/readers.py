@@ -38,7 +38,7 @@ def fit(
     ids: options.Ids = None,
     column: options.Column = None,
 ) -> None:
-    """Fit how far Flan-T5 trusts the graph, on labelled questions it has never seen.
+    """Fit how far Flan-T5 trusts the graph, on labelled questions it has never seen. Run it again to resume.
 
     kaqa fit labelled.jsonl --kg my-graph -o weights.json
     """
@@ -46,9 +46,10 @@ def fit(
 
     questions = read_questions(file, labelled=True, ids=ids, columns=options.columns(column))
     storage.check_output(output, file, ids, kg, reader)
-    from kaqa.augmenter import Augmenter
+    from kaqa.config import Knowledge, given
     from kaqa.evaluate.fitting import fit_and_validate
 
-    weights, report = fit_and_validate(questions, Augmenter.load(kg=kg, selector=selector, facts=facts), reader)
+    knowledge = Knowledge.checked(given(kg=kg, selector=selector, facts=facts))
+    weights, report = fit_and_validate(questions, knowledge, reader)
     weights.save(output, report)
     print(json.dumps({"weights": weights._asdict(), **report}))

@@ -37,7 +37,7 @@ def train(
 
     splits = [read_labelled(path, options.columns(column)) for path in (file, dev)]
     settings = ValNovSettings.checked((read_yaml(config) if config else {}) | given(kg=kg, selector=selector))
-    storage.check_vacant(output)
+    storage.prepare_folder(output)
     from kaqa.valnov.training import train_valnov
 
     model = train_valnov(*splits, **settings.model_dump())

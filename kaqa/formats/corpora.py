@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from kaqa.errors import KaqaError
@@ -29,17 +30,15 @@ def corpus_files(paths: Iterable[Path]) -> list[Path]:
     return files
 
 
-def read_passages(path: Path) -> Iterator[Passage]:
-    if not is_text_table(path) or extension(path) in (".csv", ".tsv"):
-        return _rows(path)
-    opening = first_line(path)
-    if opening.startswith("{"):
-        return _rows(path)
-    if opening.startswith("<doc "):
-        return wikipedia.read_extracted(path)
+def read_passages(path: Path, skip: int = 0) -> Iterator[Passage]:
+    is_table = not is_text_table(path) or extension(path) in (".csv", ".tsv")
+    opening = "" if is_table else first_line(path)
     if opening.startswith(("<mediawiki", "<?xml")):
-        return wikipedia.read_dump(path)
-    return _plain(path)
+        pages = islice(wikipedia.read_dump(path), skip, None)
+        return (Passage(wikipedia.without_markup(text), title) for text, title in pages)
+    if is_table or opening.startswith("{"):
+        return islice(_rows(path), skip, None)
+    return islice(wikipedia.read_extracted(path) if opening.startswith("<doc ") else _plain(path), skip, None)
 
 
 def _rows(path: Path) -> Iterator[Passage]:

@@ -22,6 +22,7 @@ _STILL_MARKUP = re.compile(r"^\s*[|!]|\{\{|\}\}|\{\||\[\[|\]\]")
 
 
 def read_dump(path: Path) -> Iterator[Passage]:
+    """The articles, still with their markup."""
     with open_text(path) as stream:
         try:
             events = ElementTree.iterparse(stream, ("start", "end"))
@@ -31,7 +32,7 @@ def read_dump(path: Path) -> Iterator[Passage]:
                     text = page.findtext("{*}revision[last()]/{*}text") or ""
                     redirects = page.find("{*}redirect") is not None or text[:9].upper() == "#REDIRECT"
                     if page.findtext("{*}ns", "0") == "0" and not redirects:
-                        yield Passage(without_markup(text), page.findtext("{*}title", ""))
+                        yield Passage(text, page.findtext("{*}title", ""))
                     root.clear()
         except ElementTree.ParseError as error:
             raise KaqaError(f"{path} is not a whole XML dump ({error}); get it again") from None

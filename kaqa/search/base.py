@@ -3,7 +3,8 @@
 Text is reduced to terms here and not by the back ends, so that they all match alike, and as the graph matches names.
 """
 
-from collections.abc import Iterable, Sequence
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import NamedTuple, Protocol
@@ -55,11 +56,23 @@ class Contents(NamedTuple):
     revision: str  # changes whenever the sentences do
 
 
+class Source:
+    """Sentences in parts. After each, an index saves its work and the `position` for a later run of that `name`."""
+
+    def __init__(self, sentences: Iterable[Passage] = ()) -> None:
+        self.name, self._sentences = uuid.uuid4().hex, sentences
+        self.position: list[int] | None = None  # None before the first part and after the last
+
+    def parts(self) -> Iterator[Iterable[Passage]]:
+        """From `position` on. Use each part up before taking the next."""
+        yield self._sentences
+
+
 class SentenceIndex(Protocol):
     def search(self, queries: Sequence[Query], top: int = 1) -> list[list[Hit]]:
         """For each query its best sentences, best first."""
 
-    def add(self, sentences: Iterable[Passage], replace: bool = False) -> None:
+    def add(self, sentences: Iterable[Passage] | Source, replace: bool = False) -> None:
         """Add those that are new: all of them or, on any failure, none. `replace` drops what was there before."""
 
     def contents(self) -> Contents: ...

@@ -3,18 +3,17 @@
 A corpus is an alias. Each run fills a new index and then swaps the alias, so searches never see half a run.
 """
 
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from kaqa import limits
+from kaqa import limits, storage
 from kaqa.batches import in_chunks
 from kaqa.errors import KaqaError, Unavailable
 from kaqa.records import Passage
 from kaqa.search.address import Address
-from kaqa.search.base import FORMAT_VERSION, Contents, Hit, Query, indexed_terms, sentence_key
+from kaqa.search.base import FORMAT_VERSION, Contents, Hit, Query, Source, indexed_terms, sentence_key
 from kaqa.search.connection import Connection, NotFound
 
 _SENTENCES_PER_REQUEST = 2_000
@@ -58,22 +57,31 @@ class ClusterIndex:
             for response in self._connection.call_for_each(part, send)
         ]
 
-    def add(self, sentences: Iterable[Passage], replace: bool = False) -> None:
-        live, fresh = self._live(), f"{self._alias}.{uuid.uuid4().hex[:12]}"
-        self._create(fresh, live)
+    def add(self, sentences: Iterable[Passage] | Source, replace: bool = False) -> None:
+        source, live = sentences if isinstance(sentences, Source) else Source(sentences), self._live()
+        fresh = f"{self._alias}.{storage.fingerprint([source.name, live, replace, self._layout])[:12]}"
+        unfinished = self._indexes(fresh).get(fresh)
+        if unfinished and self._is_loading(fresh, unfinished):
+            source.position = unfinished["mappings"]["_meta"].get("position")
+        else:
+            self._create(fresh, live)
         # If another run swapped first, the old index is gone or the alias has a write index, and this swap fails.
         swap: list[dict[str, Any]] = [{"add": {"index": fresh, "alias": self._alias, "is_write_index": True}}]
         swap.append({"remove": {"index": fresh, "alias": _loading_alias(fresh)}})
         swap += [{"remove_index": {"index": live}}] if live else []
+        saved = source.position
+        kept = self._stored(live) if live and not replace and not saved else ()
         try:
-            for part in in_chunks(
-                chain(self._stored(live) if live and not replace else (), sentences), _SENTENCES_PER_REQUEST
-            ):
-                self._insert(fresh, part)
+            for part in source.parts():
+                for chunk in in_chunks(chain(kept, part), _SENTENCES_PER_REQUEST):
+                    self._insert(fresh, chunk)
+                if source.position:
+                    self._save(fresh, saved := source.position)
             self._complete(self._connection.call(lambda client: client.indices.refresh(index=fresh)), replicas_too=True)
         except BaseException:
             with suppress(KaqaError):
-                self._delete(fresh)
+                if not saved and not unfinished and fresh != self._live():  # the same run may have won elsewhere
+                    self._delete(fresh)
             raise
         # Those that killed runs left. Listed before the swap, so that a run which starts after it is not among them.
         leftovers = [name for name, index in self._indexes(f"{self._alias}.*").items() if self._is_loading(name, index)]
@@ -120,13 +128,20 @@ class ClusterIndex:
                 **{key: value for key, value in layout.items() if value is not None},
             },
             "mappings": {
-                "_meta": {"kaqa": {"corpus": self._alias, "index": name, "version": FORMAT_VERSION}},
+                "_meta": self._meta(name),
                 "dynamic": "strict",
                 "properties": _FIELDS,
             },
             "aliases": {_loading_alias(name): {}},
         }
         self._connection.call(lambda client: client.indices.create(index=name, body=body))
+
+    def _meta(self, name: str) -> dict[str, Any]:
+        return {"kaqa": {"corpus": self._alias, "index": name, "version": FORMAT_VERSION}}
+
+    def _save(self, name: str, position: list[int]) -> None:
+        body = {"_meta": self._meta(name) | {"position": position}}
+        self._connection.call(lambda client: client.indices.put_mapping(index=name, body=body))
 
     def _delete(self, name: str) -> None:
         self._connection.call(lambda client: client.indices.delete(index=name, ignore_unavailable=True))

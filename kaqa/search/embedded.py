@@ -1,7 +1,6 @@
 """The sentence index in a folder, with no server."""
 
 import json
-import shutil
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
@@ -14,7 +13,8 @@ from kaqa.batches import in_chunks
 from kaqa.errors import KaqaError, require
 from kaqa.parallel import on_all_cores
 from kaqa.records import Passage
-from kaqa.search.base import FORMAT_VERSION, Contents, Hit, Query, indexed_terms, sentence_key
+from kaqa.search.base import FORMAT_VERSION, Contents, Hit, Query, Source, indexed_terms, sentence_key
+from kaqa.search.draft import Draft
 
 tantivy = require("tantivy", "corpus")
 
@@ -47,7 +47,7 @@ class EmbeddedIndex:
 
     def contents(self) -> Contents:
         searcher = self._index.searcher()
-        size = sum(path.stat().st_size for path in self._folder.iterdir())
+        size = sum(path.stat().st_size for path in self._folder.iterdir() if path.is_file())
         return Contents(searcher.num_docs, size, storage.fingerprint((self._folder / "meta.json").read_text()))
 
     def search(self, queries: Sequence[Query], top: int = 1) -> list[list[Hit]]:
@@ -80,49 +80,44 @@ class EmbeddedIndex:
             return tantivy.Query.term_query(self._schema, "terms", terms[0], "freq")
         return tantivy.Query.phrase_query(self._schema, "terms", list(terms))
 
-    def add(self, sentences: Iterable[Passage], replace: bool = False) -> None:
-        folder = self._folder.resolve()
+    def add(self, sentences: Iterable[Passage] | Source, replace: bool = False) -> None:
+        source, folder = sentences if isinstance(sentences, Source) else Source(sentences), self._folder.resolve()
         with storage.locked(folder):
-            if not storage.is_vacant(folder):
-                if not (folder / MANIFEST).is_file():
-                    raise KaqaError(f"{self._folder} exists and is not a kaqa corpus; choose a new or empty folder")
-                self._write(self._index, sentences, replace)
-                return
-            staging = folder.with_name(f".{folder.name}.indexing")
-            shutil.rmtree(staging, ignore_errors=True)
-            staging.mkdir()
+            if not storage.is_vacant(folder) and not (folder / MANIFEST).is_file():
+                raise KaqaError(f"{self._folder} exists and is not a kaqa corpus; choose a new or empty folder")
+            revision = None if storage.is_vacant(folder) else self.contents().revision
+            draft = Draft(folder, storage.fingerprint([source.name, revision, replace]))
             try:
-                self._write(tantivy.Index(self._schema, str(staging)), sentences, replace)
-                storage.write_manifest(staging / MANIFEST, "corpus", FORMAT_VERSION, {})
-                storage.publish_folder(staging, folder)
-            finally:
-                shutil.rmtree(staging, ignore_errors=True)
+                with draft.opened(empty=replace or revision is None):
+                    self._write(tantivy.Index(self._schema, str(draft.folder)), source, draft)
+                    storage.write_manifest(draft.folder / MANIFEST, "corpus", FORMAT_VERSION, {})
+            except (ValueError, sqlite3.OperationalError) as error:
+                raise KaqaError(f"writing the corpus in {self._folder} failed ({error}); is the disk full?") from error
+            self._index.reload()
 
-    def _write(self, index: Any, sentences: Iterable[Passage], replace: bool) -> None:
-        """One transaction: until the commit, readers see the index as it was."""
-        index.reload()
-        before = None if replace else index.searcher()
+    def _write(self, index: Any, source: Source, draft: Draft) -> None:
+        source.position, before = draft.position(), index.searcher()
         writer = index.writer(_WRITER_BYTES, 1)
         try:
-            if replace:
-                writer.delete_all_documents()
             with closing(sqlite3.connect("")) as seen:  # a temporary file, so that memory stays flat
                 seen.execute("PRAGMA cache_size = -64000")
                 seen.execute("CREATE TABLE seen (key INTEGER PRIMARY KEY)")
-                for sentence in sentences:
-                    key = sentence_key(sentence.text)
-                    is_new = seen.execute("INSERT OR IGNORE INTO seen VALUES (?)", (key,)).rowcount
-                    if is_new and not (before and before.doc_freq("key", key)):
-                        document = tantivy.Document()
-                        document.add_integer("key", key)
-                        document.add_text("terms", indexed_terms(sentence.text))
-                        document.add_bytes("passage", json.dumps(sentence, ensure_ascii=False).encode())
-                        writer.add_document(document)
-            writer.commit()
-            writer.garbage_collect_files()
-        except (ValueError, sqlite3.OperationalError) as error:
-            raise KaqaError(f"writing the corpus in {self._folder} failed ({error}); is the disk full?") from error
+                for part in source.parts():
+                    for sentence in part:
+                        key = sentence_key(sentence.text)
+                        is_new = seen.execute("INSERT OR IGNORE INTO seen VALUES (?)", (key,)).rowcount
+                        if is_new and not (before.num_docs and before.doc_freq("key", key)):
+                            writer.add_document(_document(key, sentence))
+                    writer.commit()
+                    draft.save(source.position)
         finally:
             with suppress(ValueError):  # repeats a failure from above, or tells of a merge, which loses nothing
                 writer.wait_merging_threads()  # also gives up the writer's lock, and anything not committed
-        index.reload()
+
+
+def _document(key: int, sentence: Passage) -> Any:
+    document = tantivy.Document()
+    document.add_integer("key", key)
+    document.add_text("terms", indexed_terms(sentence.text))
+    document.add_bytes("passage", json.dumps(sentence, ensure_ascii=False).encode())
+    return document
