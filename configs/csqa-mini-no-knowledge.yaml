@@ -6,6 +6,7 @@ output_dir: runs/csqa-mini-no-knowledge
 knowledge: null
 reader:
   model: sentence-transformers/all-MiniLM-L6-v2
+  share_question: false
   dropout: 0.0
 training:
   epochs: 1

@@ -9,6 +9,7 @@ knowledge:
 reader:
   model: sentence-transformers/all-MiniLM-L6-v2
   knowledge_tokens: 16
+  share_question: false
   dropout: 0.0
 training:
   epochs: 1

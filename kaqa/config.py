@@ -85,6 +85,7 @@ class Data(Settings):
 class ReaderSettings(Settings):
     model: str = "sentence-transformers/all-MiniLM-L6-v2"
     design: Literal["weighed", "pasted"] = "weighed"
+    share_question: bool = True
     knowledge_tokens: int = Field(64, ge=0)
     dropout: float | None = Field(None, ge=0, lt=1)
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -53,7 +55,8 @@ def logits(reader, questions, evidence):
 def test_a_row_without_branches_is_encoded_as_transformers_does(reader, tiny_encoder, family):
     ids = torch.randint(1000, 2000, (2, 40), generator=torch.Generator().manual_seed(0))
     zeros, backbone = torch.zeros_like(ids), reader(family).model.backbone.eval()
-    ours = branches.hidden_states(backbone, ids, torch.arange(40).expand(2, -1), zeros, zeros)
+    everything = torch.ones(2, 1, 40, 40, dtype=torch.bool)
+    ours = branches.hidden_states(backbone, ids, torch.arange(40).expand(2, -1), zeros, everything)
     assert branches.can_branch(backbone.config)
     assert torch.allclose(ours, AutoModel.from_pretrained(tiny_encoder(family))(ids)[0], atol=1e-4)
 
@@ -86,6 +89,16 @@ def test_facts_reach_only_their_own_choices_reading_and_order_is_nothing(reader,
     assert backwards[::-1] == pytest.approx(before, abs=1e-4)
 
 
+@pytest.mark.parametrize("family", ["bert", "deberta-v2"])
+def test_unshared_questions_are_plain_sequences(reader, family):
+    own = reader(family, share_question=False)
+    plain = reader(family, share_question=False)
+    plain.model.layout = replace(plain.model.layout, can_branch=False)
+    [[rows], [apart]] = (each.model.layout.encode([MILK], EVIDENCE[:1]) for each in (own, plain))
+    assert (len(rows.rows), len(apart.rows)) == (3, 6)
+    assert own.logits([rows])[0] == pytest.approx(plain.logits([apart])[0], abs=1e-4)
+
+
 def test_the_papers_reader_is_a_tanh_layer_on_the_first_token(reader):
     own = reader(design="pasted")
     tokens = own.model.layout.tokenizer("cheese is food. [SEP] Mice eat?", "cheese", return_tensors="pt")
@@ -100,7 +113,9 @@ def test_truncation_drops_whole_facts_and_never_the_question(reader):
     question = Question("why so?", ("yes", "no thanks"))
 
     def texts(knowledge_tokens, most_tokens, design="pasted"):
-        [encoded] = Layout(tokenizer, design, True, knowledge_tokens, most_tokens).encode([question], [[many, []]])
+        [encoded] = Layout(tokenizer, design, True, True, knowledge_tokens, most_tokens).encode(
+            [question], [[many, []]]
+        )
         return [tokenizer.decode(row[0].tolist()) for row in encoded.rows]
 
     assert texts(64, 512) == [

@@ -47,9 +47,9 @@ def visibility(parts: torch.Tensor, choices: torch.Tensor) -> torch.Tensor:
 
 
 def hidden_states(
-    backbone: Any, ids: torch.Tensor, positions: torch.Tensor, parts: torch.Tensor, choices: torch.Tensor
+    backbone: Any, ids: torch.Tensor, positions: torch.Tensor, parts: torch.Tensor, visible: torch.Tensor
 ) -> torch.Tensor:
-    config, visible = backbone.config, visibility(parts, choices)[:, None]
+    config = backbone.config
     if config.model_type == "deberta-v2":
         return _deberta(backbone, ids, positions, visible)
     first = config.pad_token_id + 1 if config.model_type in _AFTER_PADDING else 0

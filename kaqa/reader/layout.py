@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,7 +42,8 @@ class Encoded(NamedTuple):
 class Layout:
     tokenizer: Any
     design: str
-    shares_question: bool  # whether the encoder can take a whole question in one row
+    can_branch: bool  # whether the encoder takes our positions and masks, so that a row may hold several sequences
+    shares_question: bool
     knowledge_tokens: int
     most_tokens: int
 
@@ -94,9 +96,9 @@ class Layout:
         ]
         if self.shares_question:
             return [[trunk, *own, *read]]
-        return [[trunk, choice] for choice in own] + [
-            [trunk, own[facts.choice]._replace(view=NOBODY), facts] for facts in read
-        ]
+        alone = [_sequence(trunk, choice) for choice in own]
+        informed = [_sequence(trunk, own[facts.choice], facts) for facts in read]
+        return list(map(add, alone, informed)) if self.can_branch and informed else alone + informed
 
     def collate(self, questions: Sequence[Encoded], device: torch.device) -> dict[str, torch.Tensor]:
         """`slots` says which score, counted through the batch, a token adds to. `present` marks the real choices."""
@@ -106,7 +108,7 @@ class Layout:
         padded[:] = _array([Span([self.tokenizer.pad_token_id], 0, PADDING)])[..., None]
         for place, (_, row) in enumerate(rows):
             padded[:, place, : row.shape[1]] = row
-        ids, positions, parts, choices, views = padded[..., : None if self.shares_question else length]
+        ids, positions, parts, choices, views = padded[..., : None if self.can_branch else length]
         counts = np.array([question.choices for question in questions])
         owners = np.array([number for number, _ in rows])[:, None]
         slots = np.where(views == NOBODY, NOBODY, (owners * counts.max() + choices) * self.views + views)
@@ -118,6 +120,11 @@ class Layout:
 
 def _within(facts: list[list[int]], budget: int) -> list[list[int]]:
     return facts[: sum(size <= budget for size in accumulate(map(len, facts)))]
+
+
+def _sequence(*spans: Span) -> list[Span]:
+    """Spans that see each other and nothing else, and all add to the score of the last one."""
+    return [span._replace(choice=spans[-1].choice, view=spans[-1].view) for span in spans]
 
 
 def _end(span: Span) -> int:

@@ -30,13 +30,14 @@ class ChoiceScorer(torch.nn.Module):
         for name, value in config.to_dict().items():
             if settings.dropout is not None and "dropout" in name and isinstance(value, float):
                 setattr(config, name, settings.dropout)
-        shared = settings.design == "weighed" and branches.can_branch(config)
+        can_branch = settings.design == "weighed" and branches.can_branch(config)
+        shared = can_branch and settings.share_question
         self.backbone: Any = AutoModel.from_pretrained(
             folder, config=config, dtype=torch.float32, use_safetensors=True, **branches.loading_options(config)
         )
         positions = getattr(config, "max_position_embeddings", -1)
         most_tokens = min(tokenizer.model_max_length, positions if positions > 0 else _MOST_TOKENS)
-        self.layout = Layout(tokenizer, settings.design, shared, settings.knowledge_tokens, most_tokens)
+        self.layout = Layout(tokenizer, settings.design, can_branch, shared, settings.knowledge_tokens, most_tokens)
         self.head: torch.nn.Module = torch.nn.Linear(config.hidden_size, self.layout.views)
         if settings.design == "pasted":
             widen, score = torch.nn.Linear(config.hidden_size, _PAPER_HEAD_WIDTH), torch.nn.Linear(_PAPER_HEAD_WIDTH, 1)
@@ -52,8 +53,10 @@ class ChoiceScorer(torch.nn.Module):
         present: torch.Tensor,
     ) -> torch.Tensor:
         """Logits of shape (questions, choices, views), with -inf where a question has fewer choices."""
-        if self.layout.shares_question:
-            hidden = branches.hidden_states(self.backbone, ids, positions, parts, choices)
+        if self.layout.can_branch:
+            shared = self.layout.shares_question
+            visible = branches.visibility(parts, choices) if shared else slots[:, :, None] == slots[:, None, :]
+            hidden = branches.hidden_states(self.backbone, ids, positions, parts, visible[:, None])
         else:
             config, real = self.backbone.config, parts != PADDING
             mask = real[:, None, None] if branches.loading_options(config) else real.long()
