@@ -18,3 +18,12 @@ def shared_out(work: Callable[[Sequence[Item]], Sequence[Result]], items: Sequen
     shares: list[list[Result]] = [[]] * count
     distributed.all_gather_object(shares, list(work(items[rank::count])))
     return list(chain.from_iterable(zip_longest(*shares)))[: len(items)]
+
+
+def from_first(value: Item) -> Item:
+    """The first process's value, in all of them."""
+    from torch import distributed
+
+    values = [value]
+    distributed.broadcast_object_list(values)
+    return values[0]

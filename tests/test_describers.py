@@ -85,7 +85,7 @@ def test_beams_avoid_the_barred_words_and_are_cached_for_each_sentence_and_setti
     monkeypatch.setattr(Beams, "_generate", lambda *arguments: asked.append(arguments[1]) or generate(*arguments))
     assert Beams(SMALL_FLAN, prompt, 3).for_sentences(barred | {NOT.text: ""}).items() >= first.items()
     free = Beams(SMALL_FLAN, prompt, 2).for_sentences({CAUSES.text: ""})
-    assert asked == [[NOT.text], [CAUSES.text]]
+    assert asked == [[[(NOT.text, "")]], [[(CAUSES.text, "")]]]
     assert " causes " in free[CAUSES.text][0]
 
 

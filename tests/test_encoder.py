@@ -1,12 +1,17 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import torch
+from safetensors.torch import load_file, save_file
 
-from kaqa import KaqaError, hub
+from kaqa import KaqaError, hardware, hub
 from kaqa.encoder import DEFAULT_ENCODER, SentenceTransformerEncoder, load_encoder
+from kaqa.int8_bert import Int8Layers
 from kaqa.packed_bert import PackedBert
+from kaqa.parallel import on_all_cores
 
 TEXTS = [
     "milk",
@@ -23,13 +28,46 @@ def cosines(first, second):
     return (first * second).sum(1) / np.linalg.norm(first, axis=1) / np.linalg.norm(second, axis=1)
 
 
-@pytest.mark.parametrize(("precision", "least"), [("float32", 0.99999), ("bf16", 0.999)])
+@pytest.mark.parametrize(("precision", "least"), [("float32", 0.99999), ("bf16", 0.999), ("", 0.99)])
 def test_packed_bert_agrees_with_sentence_transformers(monkeypatch, precision, least):
     folder = hub.model_folder(DEFAULT_ENCODER)
     monkeypatch.setenv("KAQA_PRECISION", "float32")
     expected = SentenceTransformerEncoder(folder).encode(TEXTS)
     monkeypatch.setenv("KAQA_PRECISION", precision)
     assert cosines(PackedBert(folder).encode(TEXTS), expected).min() > least
+
+
+@pytest.fixture
+def in_int8(monkeypatch):
+    monkeypatch.delenv("KAQA_PRECISION", raising=False)
+    monkeypatch.setattr(hardware, "encodes_in_int8", lambda _: True)
+
+
+def test_int8_is_close_to_float32_and_the_same_in_any_batch(in_int8):
+    folder, texts = hub.model_folder(DEFAULT_ENCODER), TEXTS[:5] + TEXTS[6:30]
+    encoder = PackedBert(folder)
+    assert isinstance(encoder._layers, Int8Layers)
+    together = encoder.encode(texts)
+    assert cosines(together, SentenceTransformerEncoder(folder).encode(texts)).mean() > 0.998
+    assert np.array_equal(together, np.vstack([encoder.encode([text]) for text in texts]))
+
+
+def test_a_model_that_int8_would_change_stays_in_float32(in_int8, tmp_path):
+    folder = shutil.copytree(hub.model_folder(DEFAULT_ENCODER), tmp_path / "outlier")
+    weights = load_file(folder / "model.safetensors")
+    weights["embeddings.LayerNorm.bias"][0] = 300
+    for name in ("query", "key", "value"):
+        weights[f"encoder.layer.0.attention.self.{name}.weight"][:, 0] = 0
+    save_file(weights, folder / "model.safetensors")
+    assert not isinstance(PackedBert(folder)._layers, Int8Layers)
+
+
+def test_workers_run_torch_on_one_thread_and_leave_the_others_alone():
+    before = torch.get_num_threads()
+    assert set(on_all_cores(lambda _: torch.get_num_threads(), 8)) == {1}
+    assert on_all_cores(lambda outer: on_all_cores(lambda inner: outer * inner, 3), 3)[2] == [0, 2, 4]
+    with ThreadPoolExecutor() as other:
+        assert other.submit(torch.get_num_threads).result() == torch.get_num_threads() == before
 
 
 def test_other_architectures_go_to_sentence_transformers(tmp_path):

@@ -18,6 +18,7 @@ from kaqa.kg import embedding
 from kaqa.kg.mentions import longest
 from kaqa.kg.templates import sentence, template_for
 from kaqa.kg.triplets import collect
+from retrieval.local import free_port
 
 FACTS = DATA / "facts.tsv"
 
@@ -217,3 +218,12 @@ def test_conceptnet_is_downloaded_once(cli, write, tmp_path, monkeypatch):
 
 def test_the_bundled_core_is_whole():
     assert len(collect(read_triples(ROOT / "kaqa/kg/data/conceptnet-core.tsv.gz")).rows) == 243_142
+
+
+def test_two_processes_build_the_graph_that_one_does(graph, tmp_path):
+    launcher = ["-m", "accelerate.commands.launch", "--config_file", ROOT / "train/two-processes.yaml"]
+    launcher += ["--main_process_port", str(free_port()), "-m", "kaqa"]
+    command = [sys.executable, *launcher, "kg", "build", DATA / "facts.tsv", "-o", tmp_path / "g"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout.count("triplets") == 1, done.stderr
+    assert open_graph(tmp_path / "g").manifest["checksums"] == graph.manifest["checksums"]

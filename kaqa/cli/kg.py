@@ -32,9 +32,9 @@ def build(
     kaqa kg build facts.csv -o my-graph
     """
     from kaqa.formats.delimited import read_list
-    from kaqa.kg.build import build_graph
+    from kaqa.kg.spread import build_together
 
-    graph = build_graph(
+    graph = build_together(
         sources,
         output,
         format=format,
@@ -47,7 +47,8 @@ def build(
         blocklist=read_list(blocklist) if blocklist else (),
         overwrite=overwrite,
     )
-    print(_headline(graph.info()))
+    if graph:
+        print(_headline(graph.info()))
 
 
 @app.command()

@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -39,8 +39,12 @@ def build_graph(
     templates: Path | str | None = None,
     blocklist: Collection[str] = (),
     overwrite: bool = False,
+    through: Callable[[Encoder], Encoder] = lambda encoder: encoder,
 ) -> KnowledgeGraph:
-    """Build in a hidden folder beside `output`, and move that into place at the end. Run it again to resume."""
+    """Build in a hidden folder beside `output`, and move that into place at the end. Run it again to resume.
+
+    `through` may wrap the encoder in one that gives the same vectors.
+    """
     limits.check_choice("style", style, STYLES)
     own_templates = read_templates(Path(templates)) if templates else {}
     folder, own_encoder = Path(output).resolve(), None if isinstance(encoder, str) else encoder
@@ -64,7 +68,7 @@ def build_graph(
         staging = folder.with_name(f".{folder.name}.building")
         work = staging / manifest["fingerprint"]
         work.mkdir(parents=True, exist_ok=True)
-        _write(work, triplets, manifest, own_encoder or load_encoder(manifest["encoder"]))
+        _write(work, triplets, manifest, through(own_encoder or load_encoder(manifest["encoder"])))
         storage.publish_folder(work, folder)
         shutil.rmtree(staging)
     return KnowledgeGraph(folder, own_encoder)

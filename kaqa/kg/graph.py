@@ -22,7 +22,7 @@ FORMAT_VERSION = 1
 MANIFEST = "graph.json"
 OWN_ENCODER = "own:"  # in front of the class name of an encoder that was passed as an object
 
-_SAME_ENCODER = 0.99  # precision and quantisation leave a text's two vectors far closer than this
+_SAME_ENCODER = 0.98  # precision and quantisation leave a text's two vectors far closer than this
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

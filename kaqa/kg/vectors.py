@@ -11,7 +11,6 @@ from numba import njit
 from kaqa.kg.prefetch import CACHE_LINE, prefetch
 
 _AHEAD = 8
-_SCORES_PER_BLOCK = 1 << 18  # few enough to stay in the cache
 
 
 class Vectors(NamedTuple):
@@ -38,21 +37,9 @@ class Vectors(NamedTuple):
 
     def nearest(self, queries: "Vectors", count: int) -> np.ndarray:
         """For each query, the `count` most similar rows, best first; of equals, the earlier row."""
-        import torch
+        from kaqa.kg import scan  # it needs torch, which opening a graph does not
 
-        from kaqa import hardware
-
-        count = min(count, len(self.codes))
-        best = np.full((len(queries.codes), count), -np.inf, np.float32)
-        rows = np.zeros(best.shape, np.int64)
-        in_int8 = hardware.has_fast_int8()
-        columns = torch.from_numpy(queries.codes).T.contiguous()
-        step = min(max(_SCORES_PER_BLOCK // max(len(best), 1), 256), 16_384)
-        for start in range(0, len(self.codes), step):
-            block = torch.from_numpy(self.codes[start : start + step])
-            products = torch._int_mm(block, columns) if in_int8 else (block.float() @ columns.float()).int()
-            _keep_best(products.numpy(), self.scales[start : start + step], start, best, rows)
-        return rows
+        return scan.nearest(self.codes, self.scales, queries.codes, count)
 
 
 @njit(cache=True, nogil=True)
@@ -71,24 +58,3 @@ def cosines(
                 total = np.int32(total + np.int32(codes[row, column]) * np.int32(query[column]))
             found[place] = min(1.0, np.float64(total) * scales[row] * query_scale)
     return found
-
-
-@njit(cache=True, nogil=True)
-def _keep_best(products: np.ndarray, scales: np.ndarray, offset: int, best: np.ndarray, rows: np.ndarray) -> None:
-    to_beat = best[:, -1].copy()
-    for row in range(len(products)):
-        scale = scales[row]
-        improved = False
-        for query in range(len(to_beat)):  # no branch, so it vectorises; nearly every row stops here
-            improved |= np.float32(products[row, query]) * scale > to_beat[query]
-        if not improved:
-            continue
-        for query in range(len(to_beat)):
-            score = np.float32(products[row, query]) * scale
-            if score > to_beat[query]:
-                place = best.shape[1] - 1
-                while place > 0 and best[query, place - 1] < score:
-                    best[query, place], rows[query, place] = best[query, place - 1], rows[query, place - 1]
-                    place -= 1
-                best[query, place], rows[query, place] = score, offset + row
-                to_beat[query] = best[query, -1]

@@ -1,0 +1,51 @@
+"""One build on all the processes of `accelerate launch`. The first reads and writes; the others only encode."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kaqa import hardware
+from kaqa.encoder import Encoder, load_encoder
+from kaqa.kg.build import build_graph
+from kaqa.kg.graph import KnowledgeGraph
+from kaqa.processes import from_first, shared_out
+
+_LONGEST_WAIT = timedelta(hours=12)  # the first process may have a dump to download and read
+
+
+@dataclass(frozen=True)
+class _SharedOut:
+    own: Encoder
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        return np.array(shared_out(lambda share: list(self.own.encode(share)) if share else [], texts))
+
+
+@dataclass(frozen=True)
+class _HandingOut(_SharedOut):
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        return super().encode(from_first(texts))
+
+
+def build_together(sources: Sequence[Path | str], output: Path, encoder: str, **options: Any) -> KnowledgeGraph | None:
+    """As `build_graph`. Every process but the first returns None."""
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        return build_graph(sources, output, encoder=encoder, **options)
+    from accelerate import PartialState
+
+    state = PartialState(cpu=hardware.best_device().type == "cpu", timeout=_LONGEST_WAIT)
+    try:
+        if not state.is_main_process:
+            while texts := from_first([]):
+                _SharedOut(load_encoder(encoder)).encode(texts)
+            return None
+        graph = build_graph(sources, output, encoder=encoder, through=_HandingOut, **options)
+        from_first([])
+        return graph
+    finally:
+        state.destroy_process_group()
