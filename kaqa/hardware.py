@@ -1,10 +1,12 @@
 """Where models run, and in what precision."""
 
 import os
+from collections.abc import Callable
 
 import torch
 
 from kaqa.errors import KaqaError
+from kaqa.parallel import Result, on_all_cores
 
 _PRECISIONS = {"bf16": torch.bfloat16, "float32": torch.float32}
 
@@ -48,6 +50,6 @@ def tokens_per_pass(device: torch.device) -> int:
     return 1536 if device.type == "cpu" else 16_384
 
 
-def summary() -> str:
-    device = best_device()
-    return f"{device.type}, {'bf16' if best_dtype(device) == torch.bfloat16 else 'float32'}"
+def run_passes(device: torch.device, work: Callable[[int], Result], count: int) -> list[Result]:
+    """A small model's steps are too short to share out, so on a CPU each core takes whole passes."""
+    return on_all_cores(work, count) if device.type == "cpu" else [work(number) for number in range(count)]

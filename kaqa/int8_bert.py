@@ -12,7 +12,7 @@ import torch
 from numba import njit
 
 _F = np.float32
-_kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_kernel: Any = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
 class _Dense(NamedTuple):
@@ -34,7 +34,7 @@ class _Dense(NamedTuple):
 class Int8Layers:
     def __init__(self, weights: Mapping[str, torch.Tensor], config: Mapping[str, Any]) -> None:
         self._heads, self._epsilon = config["num_attention_heads"], _F(config["layer_norm_eps"])
-        self._layers = []
+        self._layers: list[tuple[Any, ...]] = []
         for number in range(config["num_hidden_layers"]):
             name = f"encoder.layer.{number}"
             parts = ("attention.self", "attention.output.dense", "intermediate.dense", "output.dense")

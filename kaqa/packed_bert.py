@@ -19,7 +19,7 @@ from torch.nn import functional
 from kaqa import hardware
 from kaqa.batches import by_length
 from kaqa.int8_bert import Int8Layers
-from kaqa.parallel import on_all_cores, threads
+from kaqa.parallel import threads
 
 # torch compiles and keeps a kernel for each matrix size, so a filler text rounds the number of tokens up.
 _ROUND_TO = 32
@@ -93,11 +93,7 @@ class PackedBert:
                 own.append([0] * missing)
             vectors[passes[number]] = self._forward(own)[: len(passes[number])].cpu().numpy()
 
-        if on_cpu:
-            on_all_cores(run, len(passes))
-        else:
-            for number in range(len(passes)):
-                run(number)
+        hardware.run_passes(self._device, run, len(passes))
         return vectors
 
     @torch.inference_mode()

@@ -10,7 +10,7 @@ from kaqa import hub
 from kaqa.batches import in_chunks
 from kaqa.errors import KaqaError
 from kaqa.memo import remembered
-from kaqa.parallel import on_all_cores, threads
+from kaqa.parallel import threads
 
 Key = tuple[str, str]  # a sentence and its barred phrase
 
@@ -53,15 +53,16 @@ class Beams:
             yield from in_chunks(group, _BEAMS_PER_BATCH // self._width)
 
     def _generate(self, batches: list[list[Key]]) -> list[list[list[str]]]:
-        """A batch a core: the steps of a small model are too short to share out."""
+        from kaqa import hardware
+
         tokenizer, model = self._loaded
         jobs = [self._job(batch) for batch in batches]  # the tokenizer is not safe to share between threads
 
         def run(number: int) -> Any:
             return model.generate(**jobs[number], do_sample=False, min_length=0)
 
-        on_cpu, beams = model.device.type == "cpu", []
-        for output in on_all_cores(run, len(jobs)) if on_cpu else map(run, range(len(jobs))):
+        beams = []
+        for output in hardware.run_passes(model.device, run, len(jobs)):
             ended = (output[:, 1:] == tokenizer.eos_token_id).any(dim=1).tolist()  # a cut-off beam is no sentence
             texts = zip(tokenizer.batch_decode(output, skip_special_tokens=True), ended, strict=True)
             beams.append([[text.strip() for text, whole in own if whole] for own in in_chunks(texts, self._width)])

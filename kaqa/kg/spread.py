@@ -15,6 +15,7 @@ from kaqa.kg.build import build_graph
 from kaqa.kg.graph import KnowledgeGraph
 from kaqa.processes import from_first, shared_out
 
+_NO_MORE: list[str] = []
 _LONGEST_WAIT = timedelta(hours=12)  # the first process may have a dump to download and read
 
 
@@ -41,11 +42,11 @@ def build_together(sources: Sequence[Path | str], output: Path, encoder: str, **
     state = PartialState(cpu=hardware.best_device().type == "cpu", timeout=_LONGEST_WAIT)
     try:
         if not state.is_main_process:
-            while texts := from_first([]):
+            while texts := from_first(_NO_MORE):
                 _SharedOut(load_encoder(encoder)).encode(texts)
             return None
         graph = build_graph(sources, output, encoder=encoder, through=_HandingOut, **options)
-        from_first([])
+        from_first(_NO_MORE)
         return graph
     finally:
         state.destroy_process_group()
