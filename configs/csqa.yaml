@@ -1,4 +1,4 @@
-# The best setting: DeBERTa judges each question alone, and the 891k graph's signals are weighed beside it.
+# The best setting: two DeBERTas judge each question alone, and the 891k graph's signals are weighed beside them.
 # First: kaqa kg build $KAQA_DATA/conceptnet/conceptnet-891k.tsv.gz -o runs/conceptnet-891k
 data:
   train: ${KAQA_DATA}/commonsenseqa/train.jsonl
@@ -10,8 +10,11 @@ knowledge:
   facts: 6
 reader:
   model: cross-encoder/nli-deberta-v3-base
+  share_question: false
   knowledge_tokens: 0
   dropout: 0.0
+ensemble:
+  - share_question: true
 training:
   epochs: 1
   batch_size: 16

@@ -108,12 +108,35 @@ class Optimisation(Settings):
     trackers: tuple[str, ...] = ()
 
 
+class Partner(Settings):
+    """How a further network of an ensemble differs from the first. It only judges, and reads no facts."""
+
+    model: str | None = None
+    share_question: bool | None = None
+    seed: int | None = Field(None, ge=0, lt=2**32)
+
+
 class Experiment(Settings):
     data: Data
     output_dir: Location
     knowledge: Knowledge | None = Knowledge()
     reader: ReaderSettings = ReaderSettings()
     training: Optimisation = Optimisation()
+    ensemble: tuple[Partner, ...] = ()
+
+    def networks(self) -> list[tuple[ReaderSettings, Optimisation]]:
+        """The settings of each network to train."""
+        judging = self.reader.model_copy(update={"knowledge_tokens": 0})
+        first = self.reader if self.knowledge or self.data.explanations else judging
+        networks = [(first, self.training)]
+        for partner in self.ensemble:
+            reader = judging.model_copy(update=given(model=partner.model, share_question=partner.share_question))
+            networks.append((reader, self.training.model_copy(update=given(seed=partner.seed))))
+        if self.ensemble and self.reader.design != "weighed":
+            raise KaqaError("an ensemble joins judgements, which only reader.design=weighed has; leave one of them out")
+        if len(set(networks)) < len(networks):
+            raise KaqaError("two networks of the ensemble would be the same; give each another seed or model")
+        return networks
 
 
 def read_experiment(path: Path, overrides: Sequence[str] = ()) -> Experiment:

@@ -57,8 +57,9 @@ def run_experiment(config: Experiment) -> dict[str, Any] | None:
             (staging / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
             with storage.whole_file(staging / "dev_answers.jsonl") as stream:
                 storage.write_jsonl((answer.to_row() for answer in answers), stream)
-        _beside(folder, "checkpoint").unlink()
-        storage.remove_partials(_beside(folder, "checkpoint"))
+        for path in _checkpoint_paths(config):
+            path.unlink()
+            storage.remove_partials(path)
     return metrics | {"output_dir": str(folder)}
 
 
@@ -73,7 +74,8 @@ def _checked(config: Experiment) -> Questions:
             open_graph(knowledge.kg)
         if "retrieval" in (knowledge.describe or ()):
             open_corpus(str(knowledge.corpus)).contents()
-    hub.model_folder(config.reader.model)
+    for settings, _ in config.networks():
+        hub.model_folder(settings.model)
     return questions
 
 
@@ -86,31 +88,34 @@ def _train(
     from kaqa.reader.trained import TrainedReader
     from kaqa.reader.training import Example, FineTuning
 
-    has_facts = bool(config.knowledge or config.data.explanations)
-    weighs = has_facts and config.reader.design == "weighed"
+    weighs = bool(config.knowledge or config.data.explanations or config.ensemble) and config.reader.design == "weighed"
     if weighs and config.data.held_out * len(items) < _FEWEST_TO_WEIGH:
         weighs = False
         say(f"Fewer than {_FEWEST_TO_WEIGH} questions can be held out, so the graph's signals get no weight.")
     train, held_out = hold_out(items, config.data.held_out if weighs or config.training.patience else 0)
     shaping = config.model_dump(
-        mode="json", include={"reader", "training"}, exclude={"training": _DO_NOT_SHAPE_WEIGHTS}
+        mode="json", include={"reader", "training", "ensemble"}, exclude={"training": _DO_NOT_SHAPE_WEIGHTS}
     )
     contents = [(each.text, each.choices, each.label, evidence_rows(facts)) for each, facts in train + held_out]
     run = storage.fingerprint([shaping, contents, len(held_out), accelerator.num_processes])
-    checkpoint = Checkpoint(_beside(config.output_dir.resolve(), "checkpoint"), run)
-    earlier_seconds = checkpoint.standing().processor_seconds  # a checkpoint that doesn't fit is refused here
+    checkpoints = [Checkpoint(path, run) for path in _checkpoint_paths(config)]
+    earlier_seconds = sum(each.standing().processor_seconds for each in checkpoints)  # refuses one that doesn't fit
 
-    set_seed(config.training.seed)
-    reader = TrainedReader.on_backbone(config.reader.model_copy(update={} if has_facts else {"knowledge_tokens": 0}))
-    reader.model.layout.encode(*apart(dev))  # a dev question that is too long should stop the run now, not at its end
-
-    def examples(part: list[Item]) -> list[Example]:
+    def examples(reader: TrainedReader, part: list[Item]) -> list[Example]:
         return list(map(Example, reader.model.layout.encode(*apart(part)), labels_of(apart(part)[0])))
 
     accelerator.init_trackers(config.output_dir.name, {key: json.dumps(value) for key, value in shaping.items()})
-    standing = FineTuning(reader, config.training, accelerator, checkpoint).run(examples(train), examples(held_out))
+    readers, standings = [], []
+    for (settings, training), checkpoint in zip(config.networks(), checkpoints, strict=True):
+        set_seed(training.seed)
+        readers.append(reader := TrainedReader.on_backbone(settings))
+        examples(reader, dev)  # a dev question that is too long should stop the run now, not at its end
+        parts = examples(reader, train), examples(reader, held_out)
+        standings.append(FineTuning(reader, training, accelerator, checkpoint).run(*parts))
+    reader = readers[0]
+    reader.partners, reader.shares = readers[1:], [1 / len(readers)] * len(readers)
     metrics: dict[str, Any] = {"train_questions": len(train), "held_out_questions": len(held_out)}
-    metrics["held_out_accuracy_by_epoch"] = [round(each, 2) for each in standing.held_out_accuracies]
+    metrics["held_out_accuracy_by_epoch"] = [round(each, 2) for each in standings[0].held_out_accuracies]
     metrics["training_processor_seconds"] = round(earlier_seconds)
     if weighs:
         metrics["held_out_accuracy"] = _weigh(reader, train, held_out)
@@ -122,11 +127,14 @@ def _weigh(reader: "TrainedReader", train: list[Item], held_out: list[Item]) -> 
     from kaqa.reader.signals import graph_signals
     from kaqa.reader.weighing import fit_weights, weights_that_help
 
-    graph_alone = fit_weights([graph_signals(*item) for item in train], labels_of(apart(train)[0]))
     signals = shared_out(lambda items: reader.signals(*apart(items)), held_out)
     labels = labels_of(apart(held_out)[0])
+    if reader.partners:
+        reader.shares = fit_weights([values[:, : len(reader.shares)] for values in signals], labels).tolist()
+    signals = list(map(reader.joined, signals))
+    graph_alone = fit_weights([graph_signals(*item) for item in train], labels_of(apart(train)[0]))
     weights = weights_that_help(signals, labels, graph_alone)
-    if not weights[1:].any():
+    if not weights[1:].any() and any(any(item.evidence) for item in held_out):
         say("The facts did not help on the held-out questions, so this reader goes by its own judgement.")
     reader.weights = dict(zip(reader.weights, weights.tolist(), strict=True))
     right = sum((values @ weights).argmax() == label for values, label in zip(signals, labels, strict=True))
@@ -140,6 +148,11 @@ def _answer(reader: "TrainedReader", items: Sequence[Item]) -> list[Answer]:
 def _accuracies(answers: list[Answer]) -> dict[str, Any]:
     right = sum(answer.is_right for answer in answers)
     return {"dev_accuracy": round(100 * right / len(answers), 2), "dev_questions": len(answers)}
+
+
+def _checkpoint_paths(config: Experiment) -> list[Path]:
+    suffixes = ["checkpoint", *(f"checkpoint-{number + 1}" for number in range(len(config.ensemble)))]
+    return [_beside(config.output_dir.resolve(), suffix) for suffix in suffixes]
 
 
 def _beside(folder: Path, suffix: str) -> Path:

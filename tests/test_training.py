@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 import torch
 from conftest import DATA, ROOT, rows_of, triples_of
@@ -109,6 +110,22 @@ def test_the_graphs_signals_get_their_weights_from_held_out_questions(cli, small
     assert [row["scores"][0] for row in alone] == pytest.approx(
         [row["scores_without_knowledge"][0] for row in again], abs=0.02
     )
+
+
+def test_an_ensemble_joins_the_judgements_of_networks_that_are_trained_as_if_alone(cli, small_run, tmp_path):
+    arguments = [*small_run, "data.held_out=0.5", "reader.knowledge_tokens=0"]
+    train(cli, tmp_path / "both", *arguments, "ensemble=[{seed: 1, share_question: true}]")
+    train(cli, tmp_path / "first", *arguments)
+    train(cli, tmp_path / "second", *arguments, "training.seed=1", "reader.share_question=true")
+    both, first, second = (
+        np.log([row["scores_without_knowledge"] for row in rows_of(tmp_path / name / "dev_answers.jsonl")]) @ [1, -1]
+        for name in ("both", "first", "second")
+    )
+    shares = TrainedReader.from_pretrained(tmp_path / "both").shares
+    assert all(shares) and both == pytest.approx(shares[0] * first + shares[1] * second, abs=1e-4)
+    again = cli("answer", tmp_path / "questions.jsonl", "--reader", tmp_path / "both").rows()
+    assert again == rows_of(tmp_path / "both/dev_answers.jsonl") and not list(tmp_path.glob("*.checkpoint*"))
+    assert "would be the same" in cli("train", *arguments, "ensemble=[{}]", f"output_dir={tmp_path / 'x'}").refusal()
 
 
 def test_shuffled_facts_get_no_weight(cli, small_run, tmp_path):

@@ -33,6 +33,8 @@ class TrainedReader:
     settings: ReaderSettings
     weights: dict[str, float]
     remembered: Mapping[str, Any] = field(default_factory=lambda: {"knowledge": None})  # how its facts were found
+    partners: Sequence["TrainedReader"] = ()  # an ensemble's further networks
+    shares: Sequence[float] = (1.0,)  # how much its own judgement and each partner's count in the joint one
 
     @classmethod
     def on_backbone(cls, settings: ReaderSettings) -> "TrainedReader":
@@ -53,10 +55,12 @@ class TrainedReader:
             reader = cls._load(hub.model_folder(str(folder)), ReaderSettings.model_validate(manifest["reader"]))
             reader.model.head.load_state_dict(load_file(folder / _HEAD))
             reader.weights = {name: float(manifest["weights"][name]) for name in reader.weights}
+            reader.shares = list(map(float, manifest.get("shares", reader.shares)))
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             raise KaqaError(
                 f"the reader in {folder} is damaged ({type(error).__name__}); copy or train it again"
             ) from error
+        reader.partners = [cls.from_pretrained(folder / f"partner-{n}") for n in range(1, len(reader.shares))]
         reader.remembered = {key: manifest[key] for key in ("knowledge", "graph", "trained_with") if key in manifest}
         return reader
 
@@ -69,7 +73,14 @@ class TrainedReader:
         self.model.backbone.save_pretrained(folder)
         self.model.layout.tokenizer.save_pretrained(folder)
         save_file(self.model.head.state_dict(), folder / _HEAD)
-        content = {"reader": self.settings.model_dump(), "weights": self.weights, **self.remembered}
+        for number, partner in enumerate(self.partners, 1):
+            partner.write(folder / f"partner-{number}")
+        content = {
+            "reader": self.settings.model_dump(),
+            "weights": self.weights,
+            "shares": self.shares,
+            **self.remembered,
+        }
         storage.write_manifest(folder / MANIFEST, "reader", FORMAT_VERSION, content)
 
     @torch.no_grad()
@@ -87,18 +98,23 @@ class TrainedReader:
         return [found[row][: question.choices] for row, question in enumerate(questions)]
 
     def signals(self, questions: Sequence[Question], evidence: Sequence[Evidence]) -> list[np.ndarray]:
-        """For each question, a row per choice and a column per weight."""
+        """For each question, a row per choice and a column for each judgement and then for each other weight."""
         return self._signals(self.model.layout.encode(questions, evidence), questions, evidence)
 
     def _signals(
         self, encoded: Sequence[Encoded], questions: Sequence[Question], evidence: Sequence[Evidence]
     ) -> list[np.ndarray]:
-        pairs = zip(self.logits(encoded), map(graph_signals, questions, evidence), strict=True)
-        return list(map(np.hstack, pairs))
+        others = [each.logits(each.model.layout.encode(questions, evidence)) for each in self.partners]
+        parts = zip(self.logits(encoded), map(graph_signals, questions, evidence), *others, strict=True)
+        return [np.hstack([own[:, :1], *judgements, own[:, 1:], graph]) for own, graph, *judgements in parts]
+
+    def joined(self, signals: np.ndarray) -> np.ndarray:
+        """With one judgement in the place of all, so that there is a column per weight."""
+        return np.column_stack([signals[:, : len(self.shares)] @ self.shares, signals[:, len(self.shares) :]])
 
     def read(self, questions: Sequence[Question], evidence: Sequence[Evidence]) -> list[Answer]:
         encoded, weights = self.model.layout.encode(questions, evidence), np.array(list(self.weights.values()))
-        signals, answers = self._signals(encoded, questions, evidence), []
+        signals, answers = map(self.joined, self._signals(encoded, questions, evidence)), []
         for question, facts, values, own in zip(questions, evidence, signals, encoded, strict=True):
             scores = tuple(softmax(values @ weights).tolist())
             if self.settings.design == "pasted":  # the facts that did not fit played no part
