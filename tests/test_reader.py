@@ -126,7 +126,7 @@ def test_truncation_drops_whole_facts_and_never_the_question(reader):
     assert texts(5, 512, "weighed") == ["[CLS] why so? [SEP] yes [SEP] no thanks [SEP] one two. [SEP] [SEP]"]
     with pytest.raises(KaqaError, match="too long"):
         texts(64, 8)
-    [typed] = Layout(tokenizer, "pasted", False, 64, 512).encode([Question("a [SEP] b", ("c", "d"))], [[[], []]])
+    [typed] = Layout(tokenizer, "pasted", False, False, 64, 512).encode([Question("a [SEP] b", ("c", "d"))], [[[], []]])
     assert (typed.rows[0][0] == tokenizer.sep_token_id).sum() == 3
     specials = [("[SEP]", tokenizer.sep_token_id), ("[CLS]", tokenizer.cls_token_id)]
     tokenizer.backend_tokenizer.post_processor = TemplateProcessing("$A [SEP] [CLS]", special_tokens=specials)

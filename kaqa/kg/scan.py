@@ -11,7 +11,7 @@ from kaqa.parallel import on_all_cores, threads
 
 _SCORES_PER_BLOCK = 1 << 18  # few enough to stay in the cache
 _SCORES_PER_DEVICE_BLOCK = 1 << 25
-_FEW_QUERIES = 4  # up to here, reading the rows takes longer than multiplying them
+_FEW_QUERIES = 6  # up to here, a plain loop is faster than a matrix product
 _on_device: dict[tuple[int, torch.device], torch.Tensor] = {}
 
 
@@ -23,17 +23,16 @@ def nearest(codes: np.ndarray, scales: np.ndarray, queries: np.ndarray, count: i
     shares = np.array_split(np.arange(0, len(codes), step), min(threads(), -(-len(codes) // step)))
     columns, in_int8 = torch.from_numpy(queries).T.contiguous(), hardware.has_fast_int8()
 
-    def products(block: np.ndarray) -> np.ndarray:
-        if len(queries) <= _FEW_QUERIES:
-            return _products(block, queries)
-        rows = torch.from_numpy(block)
-        return (torch._int_mm(rows, columns) if in_int8 else (rows.float() @ columns.float()).int()).numpy()
-
     def scan(share: int) -> tuple[np.ndarray, np.ndarray]:
         best = np.full((len(queries), count), -np.inf, np.float32)
         rows = np.zeros(best.shape, np.int64)
+        if len(queries) <= _FEW_QUERIES:
+            _scan_for_few(codes, scales, queries.astype(np.int16), shares[share], step, best, rows)
+            return best, rows
         for start in shares[share].tolist():
-            _keep_best(products(codes[start : start + step]), scales[start : start + step], start, best, rows)
+            block = torch.from_numpy(codes[start : start + step])
+            products = torch._int_mm(block, columns) if in_int8 else (block.float() @ columns.float()).int()
+            _keep_best(products.numpy(), scales[start : start + step], start, best, rows)
         return best, rows
 
     best, rows = map(np.hstack, zip(*on_all_cores(scan, len(shares)), strict=True))
@@ -61,15 +60,24 @@ def nearest_on(
 
 
 @njit(cache=True, nogil=True)
-def _products(block: np.ndarray, queries: np.ndarray) -> np.ndarray:
-    products = np.empty((len(block), len(queries)), np.int32)
-    for row in range(len(block)):
+def _scan_for_few(
+    codes: np.ndarray,
+    scales: np.ndarray,
+    queries: np.ndarray,
+    starts: np.ndarray,
+    step: int,
+    best: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    for row in range(starts[0], min(starts[-1] + step, len(codes))):
+        own = codes[row]
         for query in range(len(queries)):
             total = np.int32(0)
-            for column in range(block.shape[1]):
-                total = np.int32(total + np.int32(block[row, column]) * np.int32(queries[query, column]))
-            products[row, query] = total
-    return products
+            for column in range(len(own)):
+                total = np.int32(total + np.int32(own[column]) * np.int32(queries[query, column]))
+            score = np.float32(total) * scales[row]
+            if score > best[query, -1]:
+                _insert(best[query], rows[query], score, row)
 
 
 @njit(cache=True, nogil=True)
@@ -85,9 +93,14 @@ def _keep_best(products: np.ndarray, scales: np.ndarray, offset: int, best: np.n
         for query in range(len(to_beat)):
             score = np.float32(products[row, query]) * scale
             if score > to_beat[query]:
-                place = best.shape[1] - 1
-                while place > 0 and best[query, place - 1] < score:
-                    best[query, place], rows[query, place] = best[query, place - 1], rows[query, place - 1]
-                    place -= 1
-                best[query, place], rows[query, place] = score, offset + row
+                _insert(best[query], rows[query], score, offset + row)
                 to_beat[query] = best[query, -1]
+
+
+@njit(cache=True, nogil=True)
+def _insert(best: np.ndarray, rows: np.ndarray, score: np.float32, row: int) -> None:
+    place = len(best) - 1
+    while place > 0 and best[place - 1] < score:
+        best[place], rows[place] = best[place - 1], rows[place - 1]
+        place -= 1
+    best[place], rows[place] = score, row

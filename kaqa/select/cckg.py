@@ -44,8 +44,8 @@ class CCKG:
     def select(self, contexts: Sequence[Context]) -> list[Subgraph]:
         if not contexts:
             return []
-        anchors = self._anchors([side for each in contexts for side in (each.premise, each.conclusion) if side.strip()])
-        queries = self.graph.embed([context.text for context in contexts])
+        sides = sorted({side for each in contexts for side in (each.premise, each.conclusion) if side.strip()})
+        anchors, queries = self._anchors_and_queries(sides, [context.text for context in contexts])
 
         def connect(row: int) -> Subgraph:
             context = contexts[row]
@@ -54,17 +54,18 @@ class CCKG:
 
         return on_all_cores(connect, len(contexts))
 
-    def _anchors(self, sides: list[str]) -> dict[str, list[int]]:
-        sides = list(dict.fromkeys(sides))
+    def _anchors_and_queries(self, sides: list[str], texts: list[str]) -> tuple[dict[str, list[int]], Vectors]:
+        """Both at once, because for a lone argument each call of the encoder costs more than its texts do."""
         if self.anchors == "mentions":
-            return {side: [mention.concept for mention in longest(self.graph.named_exactly(side))] for side in sides}
+            named = {side: [mention.concept for mention in longest(self.graph.named_exactly(side))] for side in sides}
+            return named, self.graph.embed(texts)
         phrases = constituents(sides) if self.anchors == "constituents" else [[side] for side in sides]
         distinct = list(dict.fromkeys(phrase for each in phrases for phrase in each))
-        nearest = self.graph.triplet_vectors.nearest(self.graph.embed(distinct), self.m)
+        vectors = self.graph.embed(distinct + texts)
+        nearest = self.graph.triplet_vectors.nearest(vectors.take(slice(len(distinct))), self.m)
         ends = dict(zip(distinct, self.graph.triplets.ends(nearest).reshape(len(distinct), -1).tolist(), strict=True))
-        return {
-            side: [end for phrase in each for end in ends[phrase]] for side, each in zip(sides, phrases, strict=True)
-        }
+        anchors = [[end for phrase in each for end in ends[phrase]] for each in phrases]
+        return dict(zip(sides, anchors, strict=True)), vectors.take(slice(len(distinct), None))
 
     def _connect(self, context: Context, query: Vectors, premise: list[int], conclusion: list[int]) -> Subgraph:
         anchors = list(dict.fromkeys(premise + conclusion))
