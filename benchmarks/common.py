@@ -53,7 +53,9 @@ def seconds_for(work: Callable, *arguments: Any) -> tuple[float, Any]:
 def machine() -> str:
     details = Path("/proc/cpuinfo")
     name = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
-    return f"{cores()} cores of {name[1] if name else platform.machine()} ({hardware.summary()})"
+    device = hardware.best_device()
+    precision = str(hardware.best_dtype(device)).removeprefix("torch.")
+    return f"{cores()} cores of {name[1] if name else platform.machine()} ({device.type}, {precision})"
 
 
 def record(name: str, result: dict[str, Any]) -> None:

@@ -2,13 +2,13 @@
 
 import json
 import random
-import time
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.common import RESULTS, data, explaknow, large_graph, machine, training_graph
+from benchmarks.pages import markdown, rewrite
 from benchmarks.peers import PEERS
 from kaqa import CCKG, KHopPaths, Tree
 from kaqa.evaluate.bertscore import GraphBertScore
@@ -75,11 +75,7 @@ def on_explaknow(selector) -> dict:
 
 
 def on_conceptnet(selector) -> dict:
-    list(stream(selector, dev()[0]))  # brings the graph's pages into memory for every selector alike
-    started = time.perf_counter()
-    subgraphs = list(stream(selector, dev()[0]))
-    milliseconds = 1000 * (time.perf_counter() - started) / len(subgraphs)
-    return evaluate(subgraphs, dev()[1], ged=False) | {"milliseconds": round(milliseconds, 1)}
+    return evaluate(list(stream(selector, dev()[0])), dev()[1], ged=False)
 
 
 def tuned_peer(peer, tuning_graph, graph, part: int, **measures) -> dict:
@@ -135,26 +131,21 @@ def explaknow_table() -> list[list[str]]:
 
 def conceptnet_table() -> list[list[str]]:
     columns = list(COLUMNS)[:5]
-    rows = [["Selector", *(COLUMNS[key] for key in columns), "ms an argument"]]
+    rows = [["Selector", *(COLUMNS[key] for key in columns)]]
     for name, make in OURS.items():
         result = remembered(f"conceptnet {name}", lambda make=make: on_conceptnet(make(large_graph())))
-        rows.append([name, *cells(result, columns), str(result["milliseconds"])])
+        rows.append([name, *cells(result, columns)])
     for name, peer in PEERS.items():
         result = remembered(
             f"conceptnet {name}", lambda peer=peer: tuned_peer(peer, large_graph(), large_graph(), 0, ged=False)
         )
-        rows.append([f"{name} ({spelled(result['setting'])})", *cells(result, columns), ""])
+        rows.append([f"{name} ({spelled(result['setting'])})", *cells(result, columns)])
     return rows
 
 
 def main() -> None:
-    text = DOC.read_text("utf-8")
-    for name, table in (("conceptnet", conceptnet_table), ("explaknow", explaknow_table)):
-        header, *rows = table()
-        lines = [f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows)]
-        before, _, after = text.split(marker := f"<!-- {name} -->\n")
-        text = marker.join([before, "".join(lines), after])
-    DOC.write_text(text, "utf-8")
+    tables = {"conceptnet": conceptnet_table(), "explaknow": explaknow_table()}
+    rewrite(DOC, {name: markdown(header, rows) for name, (header, *rows) in tables.items()})
 
 
 if __name__ == "__main__":

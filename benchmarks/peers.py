@@ -59,7 +59,7 @@ class PersonalisedPageRank:
             batch = contexts[start : start + 32]
             queries = self.graph.embed([each.text for each in batch])
             for walk in {(setting["seeds"], setting["damping"]) for setting in grid}:
-                for row, ranks in enumerate(self._ranks(batch, queries, *walk)):
+                for row, ranks in enumerate(self._ranks(self._restarts(batch, queries, walk[0]), walk[1])):
                     top = np.argpartition(-ranks, 100)[:100]
                     edges = self.graph.adjacency.edges_among(top)
                     ends = ranks[self.graph.triplets.ends(edges)].astype(float)
@@ -72,7 +72,7 @@ class PersonalisedPageRank:
                             result.append(edges[np.argsort(-scores)[: setting["k"]]].tolist())
         return results
 
-    def _ranks(self, contexts: list[Context], queries, seeds: str, damping: float) -> np.ndarray:
+    def _restarts(self, contexts: list[Context], queries, seeds: str) -> np.ndarray:
         restart = np.zeros((len(self.degrees), len(contexts)), np.float32)
         nearest = self.graph.triplet_vectors.nearest(queries, 5)
         for column, context in enumerate(contexts):
@@ -81,6 +81,9 @@ class PersonalisedPageRank:
                 restart[named, column] = 1 / np.log(2 + self.degrees[named])
             else:
                 np.add.at(restart[:, column], self.graph.triplets.ends(nearest[column]).ravel(), 1)
+        return restart
+
+    def _ranks(self, restart: np.ndarray, damping: float) -> np.ndarray:
         ranks = restart
         for _ in range(int(np.log(0.01) / np.log(damping)) + 1):  # until under 1% of the walk is left
             ranks = restart + damping * (self.walk @ ranks)
@@ -104,37 +107,38 @@ class SteinerTree:
         top_edges = self.graph.triplet_vectors.nearest(queries, 5)
         results: list[list[list[int]]] = [[] for _ in grid]
         for concepts, edges in zip(top_concepts.tolist(), top_edges.tolist(), strict=True):
-            prized = list({*concepts, *self.graph.triplets.ends(edges).ravel().tolist()})
-            around = sorted({*edges, *all_unweighted_paths(self.graph, prized)})
+            around = self._around(concepts, edges)
             for result, each in zip(results, grid, strict=True):
                 result.append(
                     self._solve(around, concepts[: each["concepts"]], edges[: each["triplets"]], each["cost"])
                 )
         return results
 
-    def _solve(self, around: list[int], concepts: list[int], edges: list[int], cost: float) -> list[int]:
-        ends = self.graph.triplets.ends(around).tolist()
-        vertex = {concept: number for number, concept in enumerate({*concepts, *np.ravel(ends).tolist()})}
-        prizes = [0.0] * len(vertex)
-        for rank, concept in enumerate(concepts):
-            prizes[vertex[concept]] = len(concepts) - rank
-        pairs, costs, owners, stand_ins = [], [], [], {}
-        for edge, (head, tail) in zip(around, ends, strict=True):
-            gain = (len(edges) - edges.index(edge) if edge in edges else 0) - cost
-            if gain > 0:  # the solver knows no negative costs, so such an edge becomes a prized vertex
-                stand_ins[len(prizes)] = edge
-                pairs += [(vertex[head], len(prizes)), (len(prizes), vertex[tail])]
-                costs += [0, 0]
-                owners += [edge, edge]
-                prizes.append(gain)
-            else:
-                pairs.append((vertex[head], vertex[tail]))
-                costs.append(-gain)
-                owners.append(edge)
-        vertices, chosen = pcst_fast(np.array(pairs), np.array(prizes, float), np.array(costs, float), -1, 1, "gw", 0)
-        return sorted(
-            {*(owners[each] for each in chosen), *(stand_ins[each] for each in vertices if each in stand_ins)}
-        )
+    def _around(self, concepts: list[int], edges: list[int]) -> np.ndarray:
+        prized = list({*concepts, *self.graph.triplets.ends(edges).ravel().tolist()})
+        return np.array(sorted({*edges, *all_unweighted_paths(self.graph, prized)}))
+
+    def _vertices(self, around: np.ndarray, concepts: list[int]) -> np.ndarray:
+        return np.union1d(self.graph.triplets.ends(around), concepts)
+
+    def _places(self, vertices: np.ndarray, concepts) -> np.ndarray:
+        return vertices.searchsorted(concepts)
+
+    def _solve(self, around: np.ndarray, concepts: list[int], edges: list[int], cost: float) -> list[int]:
+        vertices = self._vertices(around, concepts)
+        pairs, prizes = self._places(vertices, self.graph.triplets.ends(around)), np.zeros(len(vertices))
+        prizes[self._places(vertices, np.array(concepts, int))] = range(len(concepts), 0, -1)
+        gains = np.full(len(around), -float(cost))
+        gains[around.searchsorted(edges)] += range(len(edges), 0, -1)
+        # The solver knows no negative costs, so an edge with a gain leads over a prized vertex of its own.
+        split = np.flatnonzero(gains > 0)
+        middles = len(vertices) + np.arange(len(split))
+        pairs = np.vstack([pairs, np.column_stack([middles, pairs[split, 1]])])
+        pairs[split, 1] = middles
+        costs = np.append((-gains).clip(0), np.zeros(len(split)))
+        kept, chosen = pcst_fast(pairs, np.append(prizes, gains[split]), costs, -1, 1, "gw", 0)
+        owners = np.append(around, around[split])
+        return sorted({*owners[chosen].tolist(), *around[split[np.isin(middles, kept)]].tolist()})
 
 
 PEERS = {

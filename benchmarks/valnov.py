@@ -26,6 +26,7 @@ FOLDS = 5
 PAPER = read_yaml(Path(__file__).parent.parent / "configs/valnov-paper.yaml")
 DEFAULT = ValNovSettings().model_dump(include={"features"})
 SHAPE = ["size", "connectivity", "distance"]
+ON_OTHER_SPLITS = ("default", "paper, 100 trees")
 ON_TEST = ("default", "paper", "paper, 100 trees, no graph features")
 
 
@@ -54,10 +55,10 @@ def variants() -> Iterator[tuple[str, dict[str, Any]]]:
     yield "paper, 100 trees, no constituents, no edge weights", quick | {"options": plain | {"join": "unweighted-one"}}
 
 
-def cross_validated(arguments: list[Argument], settings: ValNovSettings) -> dict[str, Any]:
+def cross_validated(arguments: list[Argument], settings: ValNovSettings, split: int = 0) -> dict[str, Any]:
     """Each fold is predicted by a model whose dev set is the next fold, and whose training set is the other three."""
     topics = np.unique([each.topic for each in arguments], return_inverse=True)[1]
-    folds = (np.random.default_rng(100).permutation(topics.max() + 1) % FOLDS)[topics]
+    folds = (np.random.default_rng(100 + split).permutation(topics.max() + 1) % FOLDS)[topics]
     rows, predicted = Extractor(settings, cached=True).features(arguments), np.zeros(len(arguments), int)
     for fold in range(FOLDS):
         held, dev = folds == fold, folds == (fold + 1) % FOLDS
@@ -87,6 +88,10 @@ def main(test: bool) -> None:
             checked = ValNovSettings.checked(settings)
             results[title] = on_test(train, dev, settings) if test else cross_validated(both, checked)
             record(name, results)
+        for split in range(1, 4) if title in ON_OTHER_SPLITS and not test else ():
+            if (again := f"{title}, split {split}") not in results:
+                results[again] = cross_validated(both, ValNovSettings.checked(settings), split)
+                record(name, results)
 
 
 if __name__ == "__main__":
