@@ -1,12 +1,11 @@
 """The grid's results as the tables and the plot of docs/results.md."""
 
-import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import rcParams
-from matplotlib.figure import Figure
 
+from benchmarks.pages import bar_chart, markdown, rewrite
 from kaqa.evaluate.accuracy import paired_comparison
 from train.runs import HERE, Run
 
@@ -25,15 +24,14 @@ class Line(NamedTuple):
 
 
 def write_report(grid: dict[str, dict[str, list[Run]]]) -> None:
-    tables, text = {name: _lines(rows) for name, rows in grid.items()}, PAGE.read_text()
-    blocks = {name: _table(tables[name]) for name in ("minilm", "signals", "deberta")}
+    tables = {name: _lines(rows) for name, rows in grid.items()}
+    blocks = {name: _table(tables[name]) for name in ("mini", "minilm", "signals", "deberta")}
     others = {name: lines for name, lines in tables.items() if name not in blocks}
     blocks["others"] = _other_data(others)
-    gain = _gain(tables["minilm"]["links"], tables["minilm"][_PAPERS_SELECTOR])
-    blocks["minilm"] += f"\n\n`links` over `{_PAPERS_SELECTOR}`: {gain}."
-    for name, block in blocks.items():
-        text = re.sub(rf"(<!-- {name} -->).*?(<!-- end -->)", rf"\1\n{block}\n\2", text, flags=re.DOTALL)
-    PAGE.write_text(text)
+    for name in ("mini", "minilm"):
+        gain = _gain(tables[name]["links"], tables[name][_PAPERS_SELECTOR])
+        blocks[name] += f"\n\n`links` over `{_PAPERS_SELECTOR}`: {gain}."
+    rewrite(PAGE, blocks)
     _plot(tables)
 
 
@@ -57,17 +55,20 @@ def _minutes(line: Line) -> str:
     return f"{np.mean([result['training_processor_seconds'] for result in line.results]) / 60:.1f}"
 
 
-def _markdown(header: list[str], rows: list[list[Any]]) -> str:
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [header, ["---"] * len(header), *rows])
+def _with_controls(lines: dict[str, Line]) -> Iterator[tuple[str, Line, Line]]:
+    for name, line in lines.items():
+        if name.startswith("no knowledge"):
+            control = line
+        yield name, line, control
 
 
 def _table(lines: dict[str, Line]) -> str:
-    control, rows = next(iter(lines.values())), []
-    for name, line in lines.items():
+    rows = []
+    for name, line, control in _with_controls(lines):
         seeds = ", ".join(f"{100 * seed:.1f}" for seed in line.right.mean(1))
         accuracy = f"{100 * line.right.mean():.1f}" + (f" ({seeds})" if len(line.right) > 1 else "")
         rows.append([name, len(line.right), accuracy, _gain(line, control), _minutes(line)])
-    return _markdown(["Knowledge", "Seeds", "Dev accuracy", "Gain (95% interval)", "Core-minutes a run"], rows)
+    return markdown(["Knowledge", "Seeds", "Dev accuracy", "Gain (95% interval)", "Core-minutes a run"], rows)
 
 
 def _other_data(tables: dict[str, dict[str, Line]]) -> str:
@@ -78,22 +79,16 @@ def _other_data(tables: dict[str, dict[str, Line]]) -> str:
         error = 100 * control.right.std() / np.sqrt(control.right.size)
         rows.append([name, " / ".join(sizes), *accuracies, f"{error:.1f}", _minutes(line)])
     header = ["Data", "Trained on / held out / dev", "No knowledge", "links", "Standard error", "Core-minutes"]
-    return _markdown(header, rows)
+    return markdown(header, rows)
 
 
 def _plot(tables: dict[str, dict[str, Line]]) -> None:
     gains = {
-        f"{table}: {name}": line.gain_over(next(iter(lines.values())))
+        f"{table}: {name}": line.gain_over(control)
         for table, lines in tables.items()
-        for name, line in list(lines.items())[1:]
+        for name, line, control in _with_controls(lines)
+        if line is not control
     }
-    middles = np.array([each["gain"] for each in gains.values()])
-    margins = np.array([each["gain_interval"][1] for each in gains.values()]) - middles
-    rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "kaqa"})
-    figure = Figure(figsize=(7, 1 + 0.27 * len(gains)), layout="constrained")
-    axes = figure.subplots()
-    axes.barh(list(gains), middles, xerr=margins, color="#7aa6d6")
-    axes.invert_yaxis()
-    axes.axvline(0, color="black", linewidth=0.8)
-    axes.set_xlabel("Points of dev accuracy over no knowledge (95% interval)")
-    figure.savefig(PAGE.with_suffix(".svg"), metadata={"Date": None, "Creator": None})
+    middles = {name: each["gain"] for name, each in gains.items()}
+    margins = [each["gain_interval"][1] - each["gain"] for each in gains.values()]
+    bar_chart(PAGE.with_suffix(".svg"), middles, "Points of dev accuracy over no knowledge (95% interval)", margins)

@@ -56,8 +56,8 @@ def read_grid() -> dict[str, dict[str, list[Run]]]:
 def _runs(title: str, line: str) -> list[Run]:
     if line == SAME_RUN:
         return []
-    name, arguments = "-".join(re.findall(r"\w+", title.lower())), line.removesuffix(" x3").split()
-    seeds = range(3 if line.endswith(" x3") else 1)
+    name, arguments = "-".join(re.findall(r"\w+", title.lower())), line.split()
+    seeds = range(int(arguments.pop()[1:]) if re.fullmatch(r"x\d+", arguments[-1]) else 1)
     return [Run(f"{name}-seed{seed}", [*arguments, f"training.seed={seed}"]) for seed in seeds]
 
 
