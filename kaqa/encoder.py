@@ -38,7 +38,7 @@ class SentenceTransformerEncoder:
 
 @cache
 def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
-    from kaqa.packed_bert import PackedBert
+    from kaqa.bert.packed import PackedBert
 
     folder = hub.model_folder(name)
     return PackedBert(folder) if PackedBert.can_run(folder) else SentenceTransformerEncoder(folder)

@@ -35,16 +35,6 @@ def best_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def has_fast_int8() -> bool:
-    """Without VNNI, torch multiplies int8 matrices in a plain loop, far slower than float32."""
-    return bool(torch.cpu.get_capabilities().get("avx512_vnni"))
-
-
-def encodes_in_int8(device: torch.device) -> bool:
-    """The sentence encoder does, where that is fast, unless a precision is asked for."""
-    return device.type == "cpu" and has_fast_int8() and not os.environ.get("KAQA_PRECISION")
-
-
 def tokens_per_pass(device: torch.device) -> int:
     """A CPU is fastest while activations stay in its cache; a GPU wants large batches."""
     return 1536 if device.type == "cpu" else 16_384

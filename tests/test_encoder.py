@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -7,10 +10,10 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from kaqa import KaqaError, hardware, hub
+from kaqa import KaqaError, hub, int8_product, processor
+from kaqa.bert.in_int8 import Int8Bert
+from kaqa.bert.packed import PackedBert
 from kaqa.encoder import DEFAULT_ENCODER, SentenceTransformerEncoder, load_encoder
-from kaqa.int8_bert import Int8Layers
-from kaqa.packed_bert import PackedBert
 from kaqa.parallel import on_all_cores
 
 TEXTS = [
@@ -40,26 +43,53 @@ def test_packed_bert_agrees_with_sentence_transformers(monkeypatch, precision, l
 @pytest.fixture
 def in_int8(monkeypatch):
     monkeypatch.delenv("KAQA_PRECISION", raising=False)
-    monkeypatch.setattr(hardware, "encodes_in_int8", lambda _: True)
+    monkeypatch.setenv("KAQA_DEVICE", "cpu")
+    if not processor.has_fast_int8():
+        pytest.skip("this processor has no AVX-512 VNNI")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_int8_products_are_exact_in_any_shape(in_int8, seed):
+    rng = np.random.default_rng(seed)
+    rows, columns, depth = rng.integers(1, 150, 3)
+    left, right = (rng.integers(-128, 128, (size, 4 * depth), np.int8) for size in (rows, columns))
+    products = int8_product.multiply(left, int8_product.pack(right))
+    assert np.array_equal(products[:, :columns], left.astype(int) @ right.T)
+
+
+def test_kernels_give_the_same_vectors_when_just_compiled_as_when_cached(in_int8, tmp_path):
+    script = "import kaqa.encoder as e; print(e.load_encoder().encode([f'{n} cats' for n in range(50)]).tobytes())"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    compiled, cached = (subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in range(2))
+    assert list(tmp_path.rglob("*.nbc")) and compiled == cached
+
+
+def test_explaining_an_argument_needs_no_torch(in_int8, graph, monkeypatch):
+    monkeypatch.delenv("KAQA_DEVICE")
+    if any(map(os.path.exists, processor._GPU_DRIVERS)):
+        pytest.skip("only torch can say whether this GPU is usable")
+    command = [sys.executable, "-X", "importtime", "-m", "kaqa", "graph", "--kg", graph.folder, "--premise", "milk"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "milk" in done.stdout and "numba" in done.stderr and " torch" not in done.stderr
 
 
 def test_int8_is_close_to_float32_and_the_same_in_any_batch(in_int8):
     folder, texts = hub.model_folder(DEFAULT_ENCODER), TEXTS[:5] + TEXTS[6:30]
     encoder = PackedBert(folder)
-    assert isinstance(encoder._layers, Int8Layers)
+    assert isinstance(encoder._network, Int8Bert)
     together = encoder.encode(texts)
-    assert cosines(together, SentenceTransformerEncoder(folder).encode(texts)).mean() > 0.998
+    assert cosines(together, SentenceTransformerEncoder(folder).encode(texts)).mean() > 0.999
     assert np.array_equal(together, np.vstack([encoder.encode([text]) for text in texts]))
 
 
 def test_a_model_that_int8_would_change_stays_in_float32(in_int8, tmp_path):
     folder = shutil.copytree(hub.model_folder(DEFAULT_ENCODER), tmp_path / "outlier")
     weights = load_file(folder / "model.safetensors")
-    weights["embeddings.LayerNorm.bias"][0] = 300
-    for name in ("query", "key", "value"):
-        weights[f"encoder.layer.0.attention.self.{name}.weight"][:, 0] = 0
+    for part in ("weight", "bias"):  # two equal units, whose huge weights cancel out
+        weights[f"encoder.layer.0.intermediate.dense.{part}"][:2] = 0
+    weights["encoder.layer.0.output.dense.weight"][:, :2] = torch.tensor([500, -500])
     save_file(weights, folder / "model.safetensors")
-    assert not isinstance(PackedBert(folder)._layers, Int8Layers)
+    assert not isinstance(PackedBert(folder)._network, Int8Bert)
 
 
 def test_workers_run_torch_on_one_thread_and_leave_the_others_alone():

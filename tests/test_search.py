@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kaqa import hardware
-from kaqa.kg import scan
+from kaqa import processor
+from kaqa.kg import gpu_scan
 from kaqa.kg.adjacency import Adjacency
 from kaqa.kg.vectors import Vectors
 from kaqa.select.search import shortest_paths
@@ -78,14 +78,15 @@ def test_a_search_larger_than_its_first_buffer():
 @pytest.mark.parametrize("fast_int8", [True, False])
 @pytest.mark.parametrize(("rows", "queries", "count"), [(2, 1, 5), (40_000, 3, 3), (50, 9, 50), (3000, 700, 4)])
 def test_the_scan_finds_the_nearest_rows(monkeypatch, fast_int8, rows, queries, count):
-    monkeypatch.setattr(hardware, "has_fast_int8", lambda: fast_int8)
+    if not fast_int8:
+        monkeypatch.setattr(processor, "has_fast_int8", lambda: False)
     rng = np.random.default_rng(rows)
-    monkeypatch.setattr(scan, "_SCORES_PER_DEVICE_BLOCK", 100_000)
+    monkeypatch.setattr(gpu_scan, "_SCORES_PER_BLOCK", 100_000)
     stored, asked = (Vectors.quantise(rng.integers(-1, 2, size=(size, 8))) for size in (rows, queries))  # many ties
     scores = (asked.codes.astype(np.float32) @ stored.codes.T.astype(np.float32)) * stored.scales
     expected = np.argsort(-scores, axis=1, kind="stable")[:, :count].tolist()
     assert stored.nearest(asked, count).tolist() == expected
-    assert scan.nearest_on(hardware.best_device(), *stored, asked.codes, count).tolist() == expected
+    assert gpu_scan.nearest(*stored, asked.codes, min(count, rows)).tolist() == expected
 
 
 def test_quantising_keeps_cosines():

@@ -1,62 +1,49 @@
 """Finding, among all rows of int8 vectors, those nearest to each query. Every route gives the very same rows."""
 
-import weakref
+from collections.abc import Callable
 
 import numpy as np
-import torch
 from numba import njit
 
-from kaqa import hardware
+from kaqa import int8_product, processor
 from kaqa.parallel import on_all_cores, threads
 
-_SCORES_PER_BLOCK = 1 << 18  # few enough to stay in the cache
-_SCORES_PER_DEVICE_BLOCK = 1 << 25
+_SCORES_PER_BLOCK = 1 << 17  # few enough to stay in the cache
 _FEW_QUERIES = 6  # up to here, a plain loop is faster than a matrix product
-_on_device: dict[tuple[int, torch.device], torch.Tensor] = {}
 
 
 def nearest(codes: np.ndarray, scales: np.ndarray, queries: np.ndarray, count: int) -> np.ndarray:
-    device, count = hardware.best_device(), min(count, len(codes))
-    if device.type != "cpu":
-        return nearest_on(device, codes, scales, queries, count)
-    step = min(max(_SCORES_PER_BLOCK // max(len(queries), 1), 512), 8192)
+    count = min(count, len(codes))
+    if not processor.runs_the_models():
+        from kaqa.kg import gpu_scan
+
+        return gpu_scan.nearest(codes, scales, queries, count)
+    step = min(max(_SCORES_PER_BLOCK // max(len(queries), 1), 96), 1024)
     shares = np.array_split(np.arange(0, len(codes), step), min(threads(), -(-len(codes) // step)))
-    columns, in_int8 = torch.from_numpy(queries).T.contiguous(), hardware.has_fast_int8()
+    multiply = _multiplier(queries) if len(queries) > _FEW_QUERIES else None
 
     def scan(share: int) -> tuple[np.ndarray, np.ndarray]:
         best = np.full((len(queries), count), -np.inf, np.float32)
         rows = np.zeros(best.shape, np.int64)
-        if len(queries) <= _FEW_QUERIES:
+        if multiply is None:
             _scan_for_few(codes, scales, queries.astype(np.int16), shares[share], step, best, rows)
             return best, rows
         for start in shares[share].tolist():
-            block = torch.from_numpy(codes[start : start + step])
-            products = torch._int_mm(block, columns) if in_int8 else (block.float() @ columns.float()).int()
-            _keep_best(products.numpy(), scales[start : start + step], start, best, rows)
+            _keep_best(multiply(codes[start : start + step]), scales[start : start + step], start, best, rows)
         return best, rows
 
     best, rows = map(np.hstack, zip(*on_all_cores(scan, len(shares)), strict=True))
     return np.take_along_axis(rows, np.argsort(-best, axis=1, kind="stable")[:, :count], axis=1)
 
 
-def nearest_on(
-    device: torch.device, codes: np.ndarray, scales: np.ndarray, queries: np.ndarray, count: int
-) -> np.ndarray:
-    """The rows are copied to the device once. float32 holds the products exactly for up to 1,040 dimensions."""
-    if (key := (id(codes), device)) not in _on_device:
-        _on_device[key] = torch.tensor(codes, device=device)
-        weakref.finalize(codes, _on_device.pop, key, None)
-    asked = torch.tensor(queries, device=device).float()
-    step = _SCORES_PER_DEVICE_BLOCK // max(len(queries), codes.shape[1])
-    best = torch.empty((len(queries), 0), dtype=torch.int64, device=device)
-    for start in range(0, len(codes), step):
-        scores = asked @ _on_device[key][start : start + step].float().T
-        bits = (scores * torch.tensor(scales[start : start + step], device=device)).view(torch.int32).long()
-        # One integer that sorts by score and then by row, because topk leaves the order of equals open.
-        order = torch.where(bits < 0, -(bits & 0x7FFFFFFF), bits) * 2**32
-        best = torch.hstack([best, order - torch.arange(start, start + bits.shape[1], device=device)])
-        best = best.topk(min(count, best.shape[1])).values
-    return (-best % 2**32).cpu().numpy()
+def _multiplier(queries: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    if processor.has_fast_int8() and queries.shape[1] % int8_product.DEPTH == 0:
+        panels = int8_product.pack(queries)
+        return lambda block: int8_product.multiply(block, panels)
+    import torch  # unlike numpy, it can be kept to a worker's own thread
+
+    columns = torch.tensor(queries).T.float()
+    return lambda block: (torch.tensor(block).float() @ columns).int().numpy()
 
 
 @njit(cache=True, nogil=True)

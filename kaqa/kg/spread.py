@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kaqa import hardware
+from kaqa import processor
 from kaqa.encoder import Encoder, load_encoder
 from kaqa.kg.build import build_graph
 from kaqa.kg.graph import KnowledgeGraph
@@ -39,7 +39,7 @@ def build_together(sources: Sequence[Path | str], output: Path, encoder: str, **
         return build_graph(sources, output, encoder=encoder, **options)
     from accelerate import PartialState
 
-    state = PartialState(cpu=hardware.best_device().type == "cpu", timeout=_LONGEST_WAIT)
+    state = PartialState(cpu=processor.runs_the_models(), timeout=_LONGEST_WAIT)
     try:
         if not state.is_main_process:
             while texts := from_first(_NO_MORE):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from kaqa.kg import scan
 from kaqa.kg.prefetch import CACHE_LINE, prefetch
 
 _AHEAD = 8
@@ -37,8 +38,6 @@ class Vectors(NamedTuple):
 
     def nearest(self, queries: "Vectors", count: int) -> np.ndarray:
         """For each query, the `count` most similar rows, best first; of equals, the earlier row."""
-        from kaqa.kg import scan  # it needs torch, which opening a graph does not
-
         return scan.nearest(self.codes, self.scales, queries.codes, count)
 
 

@@ -1,0 +1,1 @@
+"""The default sentence encoder's architecture, computed directly."""
