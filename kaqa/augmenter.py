@@ -27,7 +27,7 @@ def settled(settings: Knowledge) -> Knowledge:
     """Checked, and with every default spelled out, so that the settings mean the same when defaults change."""
     name, options = resolve(settings.selector, "links", settings.options)
     if name == "links" and "size" not in settings.options:
-        options["size"] = max(options["size"], settings.facts)
+        del options["size"]  # it follows `facts`, also when that is changed later
     describe = settings.describe or (("template", "retrieval") if settings.corpus else ("template",))
     if "retrieval" in describe and not settings.corpus:
         raise KaqaError("retrieval needs a corpus; make one with kaqa corpus index, and name it with --corpus")
@@ -77,7 +77,8 @@ class Augmenter:
     @classmethod
     def from_settings(cls, settings: Knowledge) -> "Augmenter":
         settings = settled(settings)
-        selector = make_selector(open_graph(settings.kg), settings.selector, **settings.options)
+        implied = {"size": settings.facts} if settings.selector == "links" else {}
+        selector = make_selector(open_graph(settings.kg), settings.selector, **implied | settings.options)
         augmenter = cls(selector, [_describer(name, settings) for name in settings.describe or ()], settings.facts)
         object.__setattr__(augmenter, "_settings", settings)
         return augmenter

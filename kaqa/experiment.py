@@ -38,7 +38,7 @@ def run_experiment(config: Experiment) -> dict[str, Any] | None:
 
     accelerator = make_accelerator(config.training, logs=_beside(folder, "logs"))
     with storage.locked(folder) if accelerator.is_main_process else nullcontext():
-        storage.check_vacant(config.output_dir)
+        storage.check_vacant(config.output_dir)  # another run may have finished since
         knowledge = None if config.data.explanations else config.knowledge
         train, dev = (questions.with_facts(each, knowledge) for each in (questions.train, questions.dev))
         prepared, processor = time.monotonic(), time.process_time()
@@ -105,14 +105,14 @@ def _train(
         return list(map(Example, reader.model.layout.encode(*apart(part)), labels_of(apart(part)[0])))
 
     accelerator.init_trackers(config.output_dir.name, {key: json.dumps(value) for key, value in shaping.items()})
-    readers, standings = [], []
+    readers, jobs = [], []
     for (settings, training), checkpoint in zip(config.networks(), checkpoints, strict=True):
         set_seed(training.seed)
         readers.append(reader := TrainedReader.on_backbone(settings))
-        examples(reader, dev)  # a dev question that is too long should stop the run now, not at its end
+        examples(reader, dev)  # a question that is too long for any network should stop the run before the first trains
         parts = examples(reader, train), examples(reader, held_out)
-        standings.append(FineTuning(reader, training, accelerator, checkpoint).run(*parts))
-    reader = readers[0]
+        jobs.append(((reader, training, accelerator, checkpoint), parts))
+    standings, reader = [FineTuning(*setup).run(*parts) for setup, parts in jobs], readers[0]
     reader.partners, reader.shares = readers[1:], [1 / len(readers)] * len(readers)
     metrics: dict[str, Any] = {"train_questions": len(train), "held_out_questions": len(held_out)}
     metrics["held_out_accuracy_by_epoch"] = [round(each, 2) for each in standings[0].held_out_accuracies]

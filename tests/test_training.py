@@ -57,6 +57,14 @@ def test_options_win_over_what_the_reader_remembers(cli, trained):
     assert list(map(len, row["evidence"])) == [3, 3, 3]
 
 
+def test_more_facts_than_a_reader_was_trained_with_are_all_found(cli, trained, write, tmp_path):
+    rows = "".join(f"milk,IsA,drink {number}\n" for number in range(20))
+    graph = build_graph([write("g.csv", f"head,relation,tail\n{rows}")], tmp_path / "g")
+    questions = write("q.jsonl", json.dumps({"question": "What is white?", "choices": ["milk", "coal"]}))
+    [row] = cli("answer", questions, "--reader", trained, "--kg", graph.folder, "--facts", 15).rows()
+    assert len(row["evidence"][0]) == 15
+
+
 def test_a_reader_notices_that_its_graph_has_changed(trained, write, tmp_path):
     copy = shutil.copytree(trained, tmp_path / "reader")
     other = build_graph([write("g.csv", "head,relation,tail\na,b,c")], tmp_path / "g")
@@ -126,6 +134,14 @@ def test_an_ensemble_joins_the_judgements_of_networks_that_are_trained_as_if_alo
     again = cli("answer", tmp_path / "questions.jsonl", "--reader", tmp_path / "both").rows()
     assert again == rows_of(tmp_path / "both/dev_answers.jsonl") and not list(tmp_path.glob("*.checkpoint*"))
     assert "would be the same" in cli("train", *arguments, "ensemble=[{}]", f"output_dir={tmp_path / 'x'}").refusal()
+
+
+def test_a_question_too_long_for_a_partner_stops_the_run_before_any_training(cli, small_run, tiny_encoder, tmp_path):
+    short = shutil.copytree(tiny_encoder(), tmp_path / "short")
+    settings = json.loads((short / "tokenizer_config.json").read_text()) | {"model_max_length": 6}
+    (short / "tokenizer_config.json").write_text(json.dumps(settings))
+    done = cli("train", *small_run, f"ensemble=[{{model: {short}}}]", f"output_dir={tmp_path / 'r'}")
+    assert "too long for this reader" in done.refusal() and not list(tmp_path.glob("*.checkpoint*"))
 
 
 def test_shuffled_facts_get_no_weight(cli, small_run, tmp_path):

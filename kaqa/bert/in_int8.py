@@ -4,9 +4,10 @@ Each token is rounded on its own scale and the products are exact, so a text's v
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from safetensors import safe_open
@@ -37,7 +38,8 @@ class _Exact:
         return np.asarray(values @ self.weight.T + self.bias)
 
 
-class _Rounded(NamedTuple):
+@dataclass(frozen=True)
+class _Rounded:
     damping: np.ndarray  # per input
     panels: np.ndarray
     terms: np.ndarray  # per output: its column's scale, the sum of that column, and the bias

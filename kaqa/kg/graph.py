@@ -13,6 +13,7 @@ from kaqa.encoder import Encoder, load_encoder
 from kaqa.errors import KaqaError
 from kaqa.kg.adjacency import Adjacency
 from kaqa.kg.mentions import Mention, MentionIndex
+from kaqa.kg.templates import sentence
 from kaqa.kg.triplets import Names, Triplets
 from kaqa.kg.vectors import Vectors
 from kaqa.kg.words import words
@@ -95,7 +96,8 @@ class KnowledgeGraph:
         ]
 
     def triplet(self, edge: int, similarity: float) -> Triplet:
-        return Triplet(*self.triplets.triple(edge), self.triplets.text(edge, self.templates), round(similarity, 4))
+        head, relation, tail = self.triplets.triple(edge)
+        return Triplet(head, relation, tail, sentence(self.templates[relation], head, tail), round(similarity, 4))
 
     def info(self) -> dict[str, Any]:
         counts = np.bincount(self.triplets.rows[:, 1]).tolist()

@@ -63,6 +63,10 @@ class Source:
         self.name, self._sentences = uuid.uuid4().hex, sentences
         self.position: list[int] | None = None  # None before the first part and after the last
 
+    @staticmethod
+    def of(sentences: "Iterable[Passage] | Source") -> "Source":
+        return sentences if isinstance(sentences, Source) else Source(sentences)
+
     def parts(self) -> Iterator[Iterable[Passage]]:
         """From `position` on. Use each part up before taking the next."""
         yield self._sentences

@@ -58,7 +58,7 @@ class ClusterIndex:
         ]
 
     def add(self, sentences: Iterable[Passage] | Source, replace: bool = False) -> None:
-        source, live = sentences if isinstance(sentences, Source) else Source(sentences), self._live()
+        source, live = Source.of(sentences), self._live()
         fresh = f"{self._alias}.{storage.fingerprint([source.name, live, replace, self._layout])[:12]}"
         unfinished = self._indexes(fresh).get(fresh)
         if unfinished and self._is_loading(fresh, unfinished):

@@ -11,7 +11,7 @@ from typing import Any
 from kaqa import limits, storage
 from kaqa.batches import in_chunks
 from kaqa.errors import KaqaError, require
-from kaqa.parallel import on_all_cores
+from kaqa.parallel import on_all_cores, threads
 from kaqa.records import Passage
 from kaqa.search.base import FORMAT_VERSION, Contents, Hit, Query, Source, indexed_terms, sentence_key
 from kaqa.search.draft import Draft
@@ -22,7 +22,7 @@ MANIFEST = "corpus.json"
 
 _WRITER_BYTES = 256_000_000
 _SPARE_FOR_TIES = 8
-_QUERIES_PER_TASK = 64
+_FEWEST_PER_TASK, _MOST_PER_TASK = 4, 64  # queries
 
 
 def _schema() -> Any:
@@ -53,7 +53,7 @@ class EmbeddedIndex:
     def search(self, queries: Sequence[Query], top: int = 1) -> list[list[Hit]]:
         limits.check_range("top", top, 1, limits.HITS)
         searcher = self._index.searcher()
-        parts = list(in_chunks(queries, _QUERIES_PER_TASK))
+        parts = list(in_chunks(queries, min(_MOST_PER_TASK, max(_FEWEST_PER_TASK, -(-len(queries) // threads())))))
 
         def search_part(number: int) -> list[list[Hit]]:
             return [self._best(searcher, query, top) if query.can_match else [] for query in parts[number]]
@@ -81,7 +81,7 @@ class EmbeddedIndex:
         return tantivy.Query.phrase_query(self._schema, "terms", list(terms))
 
     def add(self, sentences: Iterable[Passage] | Source, replace: bool = False) -> None:
-        source, folder = sentences if isinstance(sentences, Source) else Source(sentences), self._folder.resolve()
+        source, folder = Source.of(sentences), self._folder.resolve()
         with storage.locked(folder):
             if not storage.is_vacant(folder) and not (folder / MANIFEST).is_file():
                 raise KaqaError(f"{self._folder} exists and is not a kaqa corpus; choose a new or empty folder")

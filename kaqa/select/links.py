@@ -46,7 +46,8 @@ class Links:
             return Subgraph(context, (), ())
         others, edges = map(np.concatenate, zip(*map(self.graph.adjacency.around, sorted(centres)), strict=True))
         similarities = self.graph.triplet_vectors.similarities(edges, query)
-        scores = similarities + _NAMED_BONUS * np.isin(others, list(named - centres if context.conclusion else named))
+        wanted = named - centres if context.conclusion else named
+        scores = similarities + _NAMED_BONUS * np.fromiter(map(wanted.__contains__, others.tolist()), bool, len(others))
         best = np.argsort(-scores, kind="stable")[: 2 * self.size]  # a triplet between two centres is there twice
         chosen = dict(
             list(dict(zip(edges[best].tolist(), similarities[best].tolist(), strict=True)).items())[: self.size]
