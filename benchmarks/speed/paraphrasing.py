@@ -11,11 +11,11 @@ from kaqa.describe.beams import EXTRA_TOKENS, Beams, barring
 from kaqa.describe.paraphrase import relation_words
 from kaqa.seq2seq import load_seq2seq
 
-QUESTIONS, BATCH = 100, 32
+QUESTIONS, SLICES, BATCH = 100, 60, 32
 
 
-def stock(facts: list[tuple[str, str]], settings: Paraphrase) -> list[str]:
-    (tokenizer, model), best = load_seq2seq(settings.model), []
+def stock(facts: list[tuple[str, str]], tokenizer, model) -> list[str]:
+    settings, best = Paraphrase(), []
     for batch in in_chunks(facts, BATCH):
         sentences, phrases = (
             tokenizer(list(each), add_special_tokens=False)["input_ids"] for each in zip(*batch, strict=True)
@@ -31,17 +31,42 @@ def stock(facts: list[tuple[str, str]], settings: Paraphrase) -> list[str]:
     return best
 
 
-def measure() -> list[dict]:
-    questions, settings = (
-        random.Random(8).sample(read_questions(data("commonsenseqa/train.jsonl")), QUESTIONS),
-        Paraphrase(),
-    )
-    triplets = [fact.triplets[0] for each in Augmenter.load().evidence(questions) for own in each for fact in own]
-    facts = [(triplet.text, relation_words(triplet)) for triplet in triplets]
-    load_seq2seq(settings.model)  # so that neither side waits for imports
+def facts_of(count: int | None) -> list[tuple[str, str]]:
+    """The sentence and barred phrase of each fact that so many training questions get."""
+    questions = read_questions(data("commonsenseqa/train.jsonl"))
+    evidence = Augmenter.load().evidence(random.Random(8).sample(questions, count or len(questions)))
+    triplets = [fact.triplets[0] for each in evidence for own in each for fact in own]
+    return [(triplet.text, relation_words(triplet)) for triplet in triplets]
+
+
+def slice_of_all() -> list[tuple[str, str]]:
+    """A random share of the training set's sentences, each as often as the whole set has it."""
+    facts = facts_of(None)
+    distinct = sorted(dict(facts))
+    chosen = set(random.Random(8).sample(distinct, len(distinct) // SLICES))
+    return [fact for fact in facts if fact[0] in chosen]
+
+
+def warm_beams() -> Beams:
+    settings = Paraphrase()
+    own([("milk is in fridge", "is in")], beams := Beams(settings.model, settings.prompt, settings.beams))
+    return beams
+
+
+def own(facts: list[tuple[str, str]], beams: Beams) -> dict[str, list[str]]:
     with empty_cache():
-        ours, beams = seconds_for(Beams(settings.model, settings.prompt, settings.beams).for_sentences, dict(facts))
-    theirs, best = seconds_for(stock, facts, settings)
-    same = sum(text.strip() in beams[sentence] for (sentence, _), text in zip(facts, best, strict=True)) / len(facts)
-    check = require(same > 0.8, f"{same:.0%} of its best beams are among kaqa's; {len(beams):,} facts are distinct")
-    return [race(f"Paraphrasing {len(facts):,} facts", f"`generate`, batches of {BATCH}", theirs, ours, 2, check)]
+        return beams.for_sentences(dict(facts))
+
+
+def measure() -> list[dict]:
+    beams, loaded, rows = warm_beams(), load_seq2seq(Paraphrase().model), []
+    works = {f"{QUESTIONS} questions": facts_of(QUESTIONS), f"1/{SLICES} of a data set's sentences": slice_of_all()}
+    for work, facts in works.items():
+        (ours, found), (theirs, best) = seconds_for(own, facts, beams), seconds_for(stock, facts, *loaded)
+        same = sum(text.strip() in found[sentence] for (sentence, _), text in zip(facts, best, strict=True)) / len(
+            facts
+        )
+        check = f"{same:.0%} of its best beams are among kaqa's; {len(found):,} of {len(facts):,} facts are distinct"
+        baseline = f"`generate`, batches of {BATCH}"
+        rows.append(race(f"Paraphrasing {work}", baseline, theirs, ours, 2, require(same > 0.8, check)))
+    return rows

@@ -101,6 +101,6 @@ def races(folder: Path, size: int, suffix: str, variants: dict[str, bool]) -> li
 
 def measure() -> list[dict]:
     with empty_cache() as folder:
-        rows = races(folder, 2000, "", {"`Trainer`": False, "`Trainer`, batches by length": True})
+        rows = races(folder, 8500, "", {"`Trainer`": False, "`Trainer`, batches by length": True})
     with empty_cache() as folder, precision("float32"):
         return rows + races(folder, 200, ", float32 only", {"`Trainer`": False})

@@ -17,12 +17,16 @@ from kaqa import read_questions
 from retrieval.local import Server, free_port
 
 CLIENTS = 32
-REQUESTS = {"answer": (96, 16), "graph": (640, 100), "augment": (640, 100), "search": (640, 100)}  # together, alone
+REQUESTS = {"answer": (96, 16), "graph": (1280, 200), "augment": (1920, 300), "search": (6400, 600)}  # together, alone
 
 
 def serving(*options) -> Server:
     port = free_port()
     return Server([sys.executable, "-m", "kaqa", "serve", "--port", port, *options], port, "/ready")
+
+
+def with_corpus(*options) -> Server:
+    return serving("--corpus", wikipedia_on(), "--describe", "template", *options)
 
 
 def bodies(job: str, count: int) -> list[dict]:
@@ -44,19 +48,22 @@ def post(port: int, path: str, requests: list) -> list[bytes]:
     return replies
 
 
-def load(server: Server, job: str) -> tuple[float, float, list]:
-    together, alone = REQUESTS[job]
-    requests, send = bodies(job, together + alone), partial(post, server.port, job)
-    lone = np.median(seconds_each(send, ([each] for each in requests[together:])))
+def together(server: Server, job: str, requests: list) -> list:
     with ThreadPoolExecutor(CLIENTS) as clients:
-        shares = [requests[client:together:CLIENTS] for client in range(CLIENTS)]
-        seconds, replies = seconds_for(lambda: list(clients.map(send, shares)))
-    return seconds / together, lone, replies
+        return list(clients.map(partial(post, server.port, job), (requests[n::CLIENTS] for n in range(CLIENTS))))
+
+
+def load(server: Server, job: str) -> tuple[float, float, list]:
+    count, alone = REQUESTS[job]
+    requests = bodies(job, count + alone)
+    lone = np.median(seconds_each(partial(post, server.port, job), ([each] for each in requests[count:])))
+    seconds, replies = seconds_for(together, server, job, requests[:count])
+    return seconds / count, lone, replies
 
 
 def measure() -> list[dict]:
-    options, rows = ("--corpus", wikipedia_on(), "--describe", "template"), []
-    with serving(*options) as shared, serving(*options, "--batch-size", 1) as apart:
+    rows = []
+    with with_corpus() as shared, with_corpus("--batch-size", 1) as apart:
         for job in REQUESTS:
             (ours, lone, replies), (theirs, their_lone, expected) = load(shared, job), load(apart, job)
             check = f"The same replies. A lone client waits {1000 * lone:.1f} ms against {1000 * their_lone:.1f}"
