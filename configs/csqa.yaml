@@ -1,4 +1,4 @@
-# The best setting: two DeBERTas judge each question alone, and the 891k graph's signals are weighed beside them.
+# The best setting: three DeBERTas judge each question alone, and the 891k graph's signals are weighed beside them.
 # First: kaqa kg build $KAQA_DATA/conceptnet/conceptnet-891k.tsv.gz -o runs/conceptnet-891k
 data:
   train: ${KAQA_DATA}/commonsenseqa/train.jsonl
@@ -15,6 +15,7 @@ reader:
   dropout: 0.0
 ensemble:
   - share_question: true
+  - model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
 training:
   epochs: 1
   batch_size: 16

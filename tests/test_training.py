@@ -141,7 +141,7 @@ def test_a_question_too_long_for_a_partner_stops_the_run_before_any_training(cli
     settings = json.loads((short / "tokenizer_config.json").read_text()) | {"model_max_length": 6}
     (short / "tokenizer_config.json").write_text(json.dumps(settings))
     done = cli("train", *small_run, f"ensemble=[{{model: {short}}}]", f"output_dir={tmp_path / 'r'}")
-    assert "too long for this reader" in done.refusal() and not list(tmp_path.glob("*.checkpoint*"))
+    assert done.status == 2 and "too long for this reader" in done.err and not list(tmp_path.glob("*.checkpoint*"))
 
 
 def test_shuffled_facts_get_no_weight(cli, small_run, tmp_path):

@@ -2,8 +2,9 @@
 # "without its facts" takes the judgement of the next row's run, which no fact reaches: the same weights and compute.
 mini:
   no knowledge: configs/csqa-mini-no-knowledge.yaml x3
+  shuffled links: configs/csqa-mini.yaml data.shuffle_knowledge=true
   links: configs/csqa-mini.yaml x3
-  paths, 2 hops: configs/csqa-mini.yaml knowledge.selector=paths knowledge.options.hops=2 knowledge.options.size=6 x2
+  paths, 2 hops: configs/csqa-mini.yaml knowledge.selector=paths knowledge.options.hops=2 knowledge.options.size=6 x3
 minilm:
   no knowledge: configs/csqa-quick.yaml knowledge=null x3
   shuffled links: configs/csqa-quick.yaml data.shuffle_knowledge=true
@@ -35,6 +36,8 @@ deberta:
   links, first network: configs/csqa.yaml ensemble=[]
   no knowledge, second network: without its facts
   links, second network: configs/csqa.yaml ensemble=[] reader.share_question=true
+  no knowledge, third network: without its facts
+  links, third network: configs/csqa.yaml ensemble=[] reader.model=MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
 wsc:
   no knowledge: without its facts
   links: configs/wsc.yaml
