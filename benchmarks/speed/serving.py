@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.common import data, seconds_for
 from benchmarks.corpus import wikipedia_on
-from benchmarks.speed.tools import arguments, race, require, seconds_each
+from benchmarks.speed.tools import arguments, race, require
 from kaqa import read_questions
 from retrieval.local import Server, free_port
 
@@ -53,20 +53,25 @@ def together(server: Server, job: str, requests: list) -> list:
         return list(clients.map(partial(post, server.port, job), (requests[n::CLIENTS] for n in range(CLIENTS))))
 
 
-def load(server: Server, job: str) -> tuple[float, float, list]:
-    count, alone = REQUESTS[job]
-    requests = bodies(job, count + alone)
-    lone = np.median(seconds_each(partial(post, server.port, job), ([each] for each in requests[count:])))
-    seconds, replies = seconds_for(together, server, job, requests[:count])
-    return seconds / count, lone, replies
+def alone(servers: list[Server], job: str, requests: list) -> np.ndarray:
+    """Each server's median wait. They take turns to be first, which finds the processor's caches cold."""
+    waits = np.empty((len(requests), len(servers)))
+    for number, body in enumerate(requests):
+        for place in np.roll(range(len(servers)), number):
+            waits[number, place] = seconds_for(post, servers[place].port, job, [body])[0]
+    return np.median(waits, axis=0)
 
 
 def measure() -> list[dict]:
     rows = []
     with with_corpus() as shared, with_corpus("--batch-size", 1) as apart:
-        for job in REQUESTS:
-            (ours, lone, replies), (theirs, their_lone, expected) = load(shared, job), load(apart, job)
+        for job, (count, lone_count) in REQUESTS.items():
+            requests = bodies(job, count + lone_count)
+            lone, their_lone = alone([shared, apart], job, requests[count:])
+            ours, replies = seconds_for(together, shared, job, requests[:count])
+            theirs, expected = seconds_for(together, apart, job, requests[:count])
             check = f"The same replies. A lone client waits {1000 * lone:.1f} ms against {1000 * their_lone:.1f}"
             work = f"`/v1/{job}`, a request of {CLIENTS} clients"
-            rows.append(race(work, "no shared batches", theirs, ours, 2, require(replies == expected, check)))
+            require(replies == expected, check)
+            rows.append(race(work, "no shared batches", theirs / count, ours / count, 2, check))
     return rows

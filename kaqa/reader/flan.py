@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from string import ascii_uppercase
 
 import numpy as np
@@ -11,6 +12,7 @@ import torch
 from kaqa import hardware
 from kaqa.batches import in_chunks
 from kaqa.errors import BadInput, KaqaError
+from kaqa.parallel import cores, threads
 from kaqa.records import Question
 from kaqa.seq2seq import load_seq2seq
 
@@ -33,23 +35,31 @@ class FlanJudge:
         letters = self._tokenizer(list(ascii_uppercase), add_special_tokens=False)["input_ids"]
         self._letters = [ids[-1] for ids in letters]
 
-    @torch.inference_mode()
     def log_probabilities(self, questions: Sequence[Question]) -> list[np.ndarray]:
         tokens = self._tokenizer([prompt(question) for question in questions])["input_ids"]
         for question, ids in zip(questions, tokens, strict=True):
             if len(ids) > _MOST_TOKENS:
                 raise BadInput(f"question {question.id} has over {_MOST_TOKENS:,} tokens with its choices; shorten it")
-        found = {}
-        for rows in self._batches(tokens):
-            batch = self._tokenizer.pad(
-                {"input_ids": [tokens[row] for row in rows]}, pad_to_multiple_of=_ROUND_TO, return_tensors="pt"
-            )
-            # Only the first position is read. With just one, a lone question would take a kernel that rounds otherwise.
-            start = torch.full((len(rows), 2), self._model.config.decoder_start_token_id, device=self._model.device)
-            output = self._model(**batch.to(self._model.device), decoder_input_ids=start, use_cache=False)
-            for row, logits in zip(rows, output.logits[:, 0, self._letters].float().cpu(), strict=True):
-                found[row] = logits[: len(questions[row].choices)].log_softmax(0).numpy()
-        return [found[row] for row in range(len(questions))]
+        # The largest first, so that the cores finish together.
+        groups = sorted(self._batches(tokens), key=lambda rows: -len(rows) * len(tokens[rows[0]]))
+        batches = [
+            self._tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, pad_to_multiple_of=_ROUND_TO)
+            for rows in groups
+        ]
+        if cores() == threads() <= len(batches):  # else cores would stand idle that could share in a pass
+            passes = hardware.run_passes(self._model.device, lambda number: self._logits(batches[number]), len(batches))
+        else:
+            passes = list(map(self._logits, batches))
+        found = dict(zip(chain(*groups), chain(*passes), strict=True))
+        return [found[row][: len(question.choices)].log_softmax(0).numpy() for row, question in enumerate(questions)]
+
+    @torch.inference_mode()
+    def _logits(self, batch: Mapping[str, list[list[int]]]) -> torch.Tensor:
+        inputs = {name: torch.tensor(rows, device=self._model.device) for name, rows in batch.items()}
+        # Only the first position is read. With just one, a lone question would take a kernel that rounds otherwise.
+        start = torch.full_like(inputs["input_ids"][:, :2], self._model.config.decoder_start_token_id)
+        logits: torch.Tensor = self._model(**inputs, decoder_input_ids=start, use_cache=False).logits
+        return logits[:, 0, self._letters].float().cpu()
 
     def _batches(self, tokens: list[list[int]]) -> Iterator[list[int]]:
         """A question is padded alike whatever shares its batch, because in bf16 the padding shows in its scores."""
