@@ -7,12 +7,11 @@ from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
 from kaqa import hardware, hub
 
 
-def load_seq2seq(name: str, attention: str | None = None) -> tuple[Any, Any] | None:
+def load_seq2seq(name: str) -> tuple[Any, Any] | None:
     """Tokenizer and model, or None if the model is of another kind."""
     hub.quiet_transformers()
     folder, device = hub.model_folder(name), hardware.best_device()
     if not AutoConfig.from_pretrained(folder).is_encoder_decoder:
         return None
-    options: dict[str, Any] = {"dtype": hardware.best_dtype(device), "attn_implementation": attention}
-    model = AutoModelForSeq2SeqLM.from_pretrained(folder, use_safetensors=True, **options)
+    model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=hardware.best_dtype(device), use_safetensors=True)
     return AutoTokenizer.from_pretrained(folder), model.to(device).eval()

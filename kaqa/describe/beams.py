@@ -37,11 +37,9 @@ class Beams:
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        from kaqa import processor
         from kaqa.seq2seq import load_seq2seq  # a run that finds everything in the cache needs no model
 
-        # For one new token at a time, torch's fused attention is the slower on a processor.
-        if (loaded := load_seq2seq(self.model, "eager" if processor.runs_the_models() else None)) is None:
+        if (loaded := load_seq2seq(self.model)) is None:
             raise KaqaError(f"'{self.model}' is not a sequence-to-sequence model; choose one like Flan-T5 or BART")
         return loaded
 

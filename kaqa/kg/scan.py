@@ -6,9 +6,11 @@ import numpy as np
 from numba import njit
 
 from kaqa import int8_product, processor
+from kaqa.kg.prefetch import CACHE_LINE, prefetch
 from kaqa.parallel import on_all_cores, threads
 
 _SCORES_PER_BLOCK = 1 << 17  # few enough to stay in the cache
+_BYTES_AHEAD = 4096
 _FEW_QUERIES = 6  # up to here, a plain loop is faster than a matrix product
 
 
@@ -57,11 +59,12 @@ def _scan_for_few(
     rows: np.ndarray,
 ) -> None:
     for row in range(starts[0], min(starts[-1] + step, len(codes))):
-        own = codes[row]
+        for offset in range(0, codes.shape[1], CACHE_LINE):  # the processor's own look-ahead stops at each page's end
+            prefetch(codes, row * codes.shape[1] + _BYTES_AHEAD + offset)
         for query in range(len(queries)):
             total = np.int32(0)
-            for column in range(len(own)):
-                total = np.int32(total + np.int32(own[column]) * np.int32(queries[query, column]))
+            for column in range(codes.shape[1]):
+                total = np.int32(total + np.int32(codes[row, column]) * np.int32(queries[query, column]))
             score = np.float32(total) * scales[row]
             if score > best[query, -1]:
                 _insert(best[query], rows[query], score, row)
