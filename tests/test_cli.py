@@ -8,7 +8,7 @@ import pytest
 from conftest import DATA, ROOT, SMALL_FLAN
 
 import kaqa
-from kaqa import storage
+from kaqa import processor, storage
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,9 @@ def imported_by(*arguments):
 def test_commands_import_only_what_they_need(graph):
     assert not {"torch", "numpy"} & imported_by("--help")
     selecting = imported_by("graph", "--premise", "milk")
-    assert "torch" in selecting and "transformers" not in selecting
+    assert "numba" in selecting and "transformers" not in selecting
+    if processor.encodes_in_int8() and not any(map(os.path.exists, processor._GPU_DRIVERS)):
+        assert ("torch" in selecting) == ("KAQA_DEVICE" in os.environ)
 
 
 def test_results_are_utf8_in_any_locale(graph):

@@ -64,15 +64,6 @@ def test_kernels_give_the_same_vectors_when_just_compiled_as_when_cached(in_int8
     assert list(tmp_path.rglob("*.nbc")) and compiled == cached
 
 
-def test_explaining_an_argument_needs_no_torch(in_int8, graph, monkeypatch):
-    monkeypatch.delenv("KAQA_DEVICE")
-    if any(map(os.path.exists, processor._GPU_DRIVERS)):
-        pytest.skip("only torch can say whether this GPU is usable")
-    command = [sys.executable, "-X", "importtime", "-m", "kaqa", "graph", "--kg", graph.folder, "--premise", "milk"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "milk" in done.stdout and "numba" in done.stderr and " torch" not in done.stderr
-
-
 def test_int8_is_close_to_float32_and_the_same_in_any_batch(in_int8):
     folder, texts = hub.model_folder(DEFAULT_ENCODER), TEXTS[:5] + TEXTS[6:30]
     encoder = PackedBert(folder)
