@@ -10,9 +10,6 @@ from kaqa.parallel import Result, on_all_cores
 
 _PRECISIONS = {"bf16": torch.bfloat16, "float32": torch.float32}
 
-if hasattr(os, "register_at_fork"):  # torch's thread pool hangs in a forked worker, such as those of Dataset.map
-    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
-
 
 def best_device() -> torch.device:
     name = os.environ.get("KAQA_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")

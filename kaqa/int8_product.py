@@ -29,6 +29,7 @@ def pack(columns: np.ndarray) -> np.ndarray:
 @njit(cache=True, nogil=True)
 def multiply(rows: np.ndarray, panels: np.ndarray) -> np.ndarray:
     """`rows @ columns.T` in int32, with further columns of zeros that fill the last panel."""
+    rows = np.ascontiguousarray(rows)  # a tile reads four neighbours at once
     products, starts = np.empty((len(rows), len(panels) * _LANES), np.int32), np.empty(len(rows), np.int32)
     for row in range(len(rows)):
         total = np.int32(0)

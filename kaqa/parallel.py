@@ -50,5 +50,12 @@ def _keep_torch_to_this_thread() -> None:
         threadpool_limits(1, "openmp")
 
 
-if hasattr(os, "register_at_fork"):  # threads don't survive a fork
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+def _after_fork() -> None:
+    """Threads don't survive a fork, such as that of Dataset.map's workers, and torch would wait for its own forever."""
+    _pool.cache_clear()
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -53,7 +53,7 @@ def test_int8_products_are_exact_in_any_shape(in_int8, seed):
     rng = np.random.default_rng(seed)
     rows, columns, depth = rng.integers(1, 150, 3)
     left, right = (rng.integers(-128, 128, (size, 4 * depth), np.int8) for size in (rows, columns))
-    products = int8_product.multiply(left, int8_product.pack(right))
+    products = int8_product.multiply(np.asarray(left, order="CF"[seed % 2]), int8_product.pack(right))
     assert np.array_equal(products[:, :columns], left.astype(int) @ right.T)
 
 
