@@ -17,7 +17,7 @@ from kaqa import read_questions
 from retrieval.local import Server, free_port
 
 CLIENTS = 32
-REQUESTS = {"answer": (96, 16), "graph": (1280, 200), "augment": (1920, 300), "search": (6400, 600)}  # together, alone
+REQUESTS = {"answer": (96, 96), "graph": (1280, 200), "augment": (1920, 300), "search": (6400, 600)}  # together, alone
 
 
 def serving(*options) -> Server:
